@@ -1,0 +1,43 @@
+"""Learn how a YOLO detector works.
+
+import yolo_teach
+print(yolo_teach.load("voc")(yolo_teach.photo("dog")))
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .boxes import Detections as Detections
+    from .data.picture import photo as photo
+    from .data.picture import read_picture as read_picture
+    from .data.reading import read_dataset as read_dataset
+    from .errors import InputError as InputError
+    from .evaluation import evaluate as evaluate
+    from .training import train as train
+    from .zoo import create as create
+    from .zoo import load as load
+
+# Each name is imported when it is first used, so that `--help` need not wait for PyTorch.
+_HOMES = {
+    "Detections": "boxes",
+    "InputError": "errors",
+    "create": "zoo",
+    "evaluate": "evaluation",
+    "load": "zoo",
+    "photo": "data.picture",
+    "read_dataset": "data.reading",
+    "read_picture": "data.picture",
+    "train": "training",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,124 @@
+"""Boxes, and the two kinds of labelled box: what a detector says and what is really there.
+
+A box is (x1, y1, x2, y2): its top-left and bottom-right corners, with y growing downwards. Coordinates are
+continuous, so a box around a whole W×H picture is (0, 0, W, H) and its width is x2 − x1, with no "+ 1".
+They are pixels of the upright picture, unless the name says `unit`: fractions of its width and height.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+from torchvision.ops import batched_nms
+
+Size = tuple[int, int]  # (width, height), as in Pillow
+
+
+def xyxy_to_cxcywh(boxes: Tensor) -> Tensor:
+    """Corners [..., 4] to centre and size [..., 4]."""
+    top_left, bottom_right = boxes[..., :2], boxes[..., 2:]
+    return torch.cat([(top_left + bottom_right) / 2, bottom_right - top_left], dim=-1)
+
+
+def cxcywh_to_xyxy(boxes: Tensor) -> Tensor:
+    """Centre and size [..., 4] to corners [..., 4]."""
+    centre, size = boxes[..., :2], boxes[..., 2:]
+    return torch.cat([centre - size / 2, centre + size / 2], dim=-1)
+
+
+def pixels_to_unit(boxes: Tensor, size: Size) -> Tensor:
+    """Pixels [..., 4] to fractions of a picture of that size."""
+    return boxes / boxes.new_tensor([*size, *size])
+
+
+def unit_to_pixels(unit_boxes: Tensor, size: Size) -> Tensor:
+    """Fractions [..., 4] of a picture of that size to pixels."""
+    return unit_boxes * unit_boxes.new_tensor([*size, *size])
+
+
+def area(boxes: Tensor) -> Tensor:
+    """Areas [...] of boxes [..., 4]. A box whose corners have crossed has none."""
+    return (boxes[..., 2] - boxes[..., 0]).clamp(min=0) * (boxes[..., 3] - boxes[..., 1]).clamp(min=0)
+
+
+def iou(a: Tensor, b: Tensor) -> Tensor:
+    """Intersection over union [...] of boxes [..., 4], pair by pair; 0 where neither has any area.
+
+    The shapes broadcast: `iou(a[:, None], b)` compares every box of `a` with every box of `b`.
+    """
+    overlap = torch.cat([torch.maximum(a[..., :2], b[..., :2]), torch.minimum(a[..., 2:], b[..., 2:])], dim=-1)
+    intersection = area(overlap)
+    union = area(a) + area(b) - intersection
+    return intersection / torch.where(union > 0, union, 1)
+
+
+def _check_columns(boxes: Tensor, **columns: Tensor) -> None:
+    if boxes.ndim != 2 or boxes.shape[1] != 4:
+        raise ValueError(f"boxes must have shape [K, 4], not {list(boxes.shape)}")
+    for name, column in columns.items():
+        if column.shape != (len(boxes),):
+            raise ValueError(f"{name} must have shape [{len(boxes)}], one for each box, not {list(column.shape)}")
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """The objects that are really in one picture."""
+
+    boxes: Tensor  # [K, 4]
+    labels: Tensor  # [K] class numbers
+    difficult: Tensor  # [K] True where finding the object, or missing it, does not count
+
+    def __post_init__(self) -> None:
+        _check_columns(self.boxes, labels=self.labels, difficult=self.difficult)
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, which: Tensor | slice) -> "Truth":
+        return Truth(self.boxes[which], self.labels[which], self.difficult[which])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Detections:
+    """What a detector found in one picture. Index it with a mask, row numbers or a slice to keep a part."""
+
+    boxes: Tensor  # [K, 4]
+    scores: Tensor  # [K]
+    labels: Tensor  # [K] positions in `classes`
+    classes: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        _check_columns(self.boxes, scores=self.scores, labels=self.labels)
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, which: Tensor | slice | int) -> "Detections":
+        rows = [which] if isinstance(which, int) else which
+        return Detections(self.boxes[rows], self.scores[rows], self.labels[rows], self.classes)
+
+    @property
+    def names(self) -> list[str]:
+        """The class name of each detection."""
+        return [self.classes[label] for label in self.labels.tolist()]
+
+    def to_list(self) -> list[dict[str, Any]]:
+        """Plain rows of `label`, `score` and `box`, ready for JSON or pandas."""
+        return [
+            {"label": name, "score": round(score, 4), "box": [round(corner, 1) for corner in box]}
+            for name, score, box in zip(self.names, self.scores.tolist(), self.boxes.tolist(), strict=True)
+        ]
+
+    def __repr__(self) -> str:
+        rows = [f"{row['label']:<12} {row['score']:.2f}  {[round(x) for x in row['box']]}" for row in self.to_list()]
+        return "\n".join(rows) or "no detections"
+
+
+def nms(detections: Detections, max_iou: float) -> Detections:
+    """Non-maximum suppression, class by class; the survivors come best first.
+
+    Going down from the best score, a box is dropped if its IoU with a kept box of the same class is above
+    `max_iou`. Boxes of different classes never suppress each other: a rider and the horse both stay.
+    """
+    return detections[batched_nms(detections.boxes, detections.scores, detections.labels, max_iou)]
