@@ -1,0 +1,78 @@
+"""`detect`: a picture that fails gets one line, the others are still done, and the exit status is 1."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+
+from PIL import Image
+
+from ..data.picture import SUFFIXES, find_pictures, read_picture
+from ..errors import InputError
+from ..files import atomically
+from ..look import THRESHOLD, check_share
+from ..terminal import complain
+from ..zoo import load
+
+BOXED = ".boxed.jpg"
+
+
+def run(options: Namespace) -> int:
+    threshold = check_share("the threshold", THRESHOLD if options.threshold is None else options.threshold)
+    paths, status = [], 0
+    for path in map(Path, options.paths):
+        found = [each for each in find_pictures(path) if not each.name.endswith(BOXED)] if path.is_dir() else [path]
+        if not found:
+            complain(InputError(f"{path}: no pictures in this folder"))
+            status = 1
+        paths += found
+    outputs = _outputs(paths, Path(options.out)) if options.out else {}
+    detector = load(options.model, device=options.device, backbone=options.backbone)
+
+    for path in paths:
+        try:
+            picture = read_picture(path)
+        except InputError as error:
+            complain(error)
+            status = 1
+            continue
+        detections = detector(picture, threshold)
+        if options.json:
+            print(json.dumps({"image": str(path), "detections": detections.to_list()}), flush=True)
+        else:
+            print(path, *repr(detections).splitlines(), sep="\n  ", flush=True)
+        if outputs:
+            from ..plots import draw_detections
+
+            _save(draw_detections(picture, detections, longest=max(picture.size)), outputs[path])
+    return status
+
+
+def _outputs(paths: list[Path], out: Path) -> dict[Path, Path]:
+    """Where each boxed picture goes: never onto an input, and never two onto one file."""
+    if out.suffix.lower() in SUFFIXES and not out.is_dir():
+        if len(paths) != 1:
+            raise InputError(f"--out {out} names one file, but there are {len(paths)} pictures; name a folder")
+        outputs = {paths[0]: out}
+    else:
+        outputs, taken = {}, set()
+        for path in paths:
+            name, number = path.stem, 1
+            while name.casefold() in taken:
+                number += 1
+                name = f"{path.stem}-{number}"
+            taken.add(name.casefold())
+            outputs[path] = out / f"{name}{BOXED}"
+
+    def identity(path: Path) -> tuple[int, int]:
+        return path.stat().st_dev, path.stat().st_ino
+
+    inputs = {identity(path) for path in paths if path.exists()}
+    for output in outputs.values():
+        if output.exists() and identity(output) in inputs:
+            raise InputError(f"--out would overwrite the input {output}; name another place")
+    return outputs
+
+
+def _save(picture: Image.Image, path: Path) -> None:
+    with atomically(path) as partial:
+        picture.save(partial, quality=90)

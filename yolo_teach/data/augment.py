@@ -1,0 +1,58 @@
+"""Random views of a batch. The same move serves pixels and cached feature maps, on whatever device they are."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..boxes import area
+
+MIN_VISIBLE = 0.3  # an object of which less than this share stays in view is no longer a target
+
+
+class Views(NamedTuple):
+    """How each of N pictures changes. A point p, measured from the picture's middle, goes to scale × p + shift."""
+
+    scale: Tensor  # [N, 2] along x and y; a negative x mirrors
+    shift: Tensor  # [N, 2] in fractions of the picture
+    colour: Tensor  # [N, 2] factors for saturation and exposure
+
+    def move(self, maps: Tensor, mode: str = "bilinear") -> Tensor:
+        """Move maps [N, channels, H, W]. What comes in from outside is zero."""
+        backwards = torch.cat([torch.diag_embed(1 / self.scale), (-2 * self.shift / self.scale)[..., None]], dim=2)
+        sources = functional.affine_grid(backwards, list(maps.shape), align_corners=False)
+        return functional.grid_sample(maps, sources, mode, align_corners=False)
+
+    def recolour(self, pixels: Tensor) -> Tensor:
+        """Scale the S and V of HSV in pixels [N, 3, H, W]. V is the largest channel, S how far the rest lie below."""
+        saturation, exposure = self.colour.T[..., None, None, None]
+        return pixels.amax(dim=1, keepdim=True).lerp(pixels, saturation).mul_(exposure).clamp_(0, 1)
+
+    def move_boxes(self, unit_boxes: Tensor, picture: Tensor) -> tuple[Tensor, Tensor]:
+        """Move boxes [K, 4], each with its picture [K]. Also says which of them [K] are still in view."""
+        corners = (unit_boxes.view(-1, 2, 2) - 0.5) * self.scale[picture, None] + 0.5 + self.shift[picture, None]
+        moved = torch.cat([corners.amin(dim=1), corners.amax(dim=1)], dim=1)
+        visible = moved.clamp(0, 1)
+        return visible, area(visible) > MIN_VISIBLE * area(moved)
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """The limits of the random changes. A factor of 1.5 means anything from 1/1.5 to 1.5; the defaults do nothing."""
+
+    zoom: float = 1.0
+    stretch: float = 1.0  # a further factor for each axis on its own
+    shift: float = 0.0  # as a share of the picture
+    flip: bool = False
+    colour: float = 1.0  # saturation and exposure; cached features cannot be recoloured
+
+    def draw(self, count: int, generator: torch.Generator) -> Views:
+        zoom, flip, stretch, shift, colour = (2 * torch.rand(count, 8, generator=generator) - 1).split(
+            [1, 1, 2, 2, 2], 1
+        )
+        scale = self.zoom**zoom * self.stretch**stretch
+        if self.flip:
+            scale[:, :1] *= torch.where(flip < 0, -1, 1)
+        return Views(scale, self.shift * shift, self.colour**colour)

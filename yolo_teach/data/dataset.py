@@ -1,0 +1,58 @@
+"""The one data set type, which every label format becomes."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import torch
+
+from ..boxes import Size, Truth
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A labelled picture. The pixels stay on disk until `read_picture(sample.path)`."""
+
+    path: Path
+    size: Size
+    truth: Truth
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same for every copy of the picture file, whatever its name."""
+        return hashlib.sha256(self.path.read_bytes()).hexdigest()[:12]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    samples: tuple[Sample, ...]
+    classes: tuple[str, ...]
+    split: str | None = None  # None: every labelled picture
+    problems: tuple[str, ...] = ()  # a line for each picture or box that was left out
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    def __getitem__(self, index: int) -> Sample:
+        return self.samples[index]
+
+    def __repr__(self) -> str:
+        boxes = sum(len(sample.truth) for sample in self.samples)
+        return f"Dataset({len(self)} pictures, {boxes} boxes, {len(self.classes)} classes, split {self.split})"
+
+    def with_classes(self, classes: tuple[str, ...]) -> "Dataset":
+        """The same data, its classes numbered as in `classes`, which must name them all."""
+        number = torch.tensor([classes.index(name) for name in self.classes], dtype=torch.long)
+        samples = (replace(each, truth=replace(each.truth, labels=number[each.truth.labels])) for each in self.samples)
+        return replace(self, samples=tuple(samples), classes=classes)
+
+    def hold_out(self, share: float, seed: int = 0) -> tuple["Dataset", "Dataset"]:
+        """Two parts: the rest, and a random `share` of the pictures. Copies of a picture stay together."""
+        prints = sorted({sample.fingerprint for sample in self.samples})
+        order = torch.randperm(len(prints), generator=torch.Generator().manual_seed(seed))
+        held = {prints[i] for i in order[: int(share * len(prints))].tolist()}
+        return (
+            replace(self, samples=tuple(sample for sample in self.samples if sample.fingerprint not in held)),
+            replace(self, samples=tuple(sample for sample in self.samples if sample.fingerprint in held)),
+        )

@@ -1,0 +1,131 @@
+"""The one picture reader: whatever comes in, an upright 8-bit RGB picture comes out."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from torch import Tensor
+
+from ..boxes import Size
+from ..errors import InputError
+
+pillow_heif.register_heif_opener()
+
+PictureSource = str | os.PathLike[str] | Image.Image | np.ndarray | Tensor
+MAX_PIXELS = 120_000_000
+SUFFIXES = {
+    suffix: kind
+    for suffix, kind in Image.registered_extensions().items()
+    if kind in ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF", "PPM")  # no other decoder is ever run
+}
+PHOTOS = {
+    name: Path(__file__).parents[1] / "photos" / f"{name}.jpg"
+    for name in ("dog", "person", "horses", "eagle", "kite", "scream")
+}
+_TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels; scale it down first"
+
+
+def read_picture(source: PictureSource) -> Image.Image:
+    """Read a file, a PIL image, an RGB array [H, W] or [H, W, channels], or a tensor [channels, H, W].
+
+    Arrays and tensors hold uint8, uint16, or floats from 0 to 1. Transparent parts become white.
+    """
+    if isinstance(source, Tensor):
+        source = (source.movedim(0, -1) if source.ndim == 3 else source).numpy(force=True)
+    if isinstance(source, np.ndarray):
+        source = Image.fromarray(_to_uint8(source))
+    with _opened(source) as picture:
+        return _to_rgb(ImageOps.exif_transpose(picture))
+
+
+def photo(name: str = "dog") -> Image.Image:
+    """One of the photos that come with the package."""
+    if name not in PHOTOS:
+        raise InputError(f"no bundled photo is named {name!r}; there are: {', '.join(PHOTOS)}")
+    return read_picture(PHOTOS[name])
+
+
+def picture_size(path: Path) -> Size:
+    """The size that `read_picture` would give, from the file's header."""
+    with _opened(path) as picture:
+        # Pillow reports a TIFF's size already turned, and a PNG's getexif() would decode all its pixels.
+        sideways = "exif" in picture.info and picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return (picture.height, picture.width) if sideways else picture.size
+
+
+def find_pictures(folder: Path) -> list[Path]:
+    """The pictures in a folder and the folders below it, by name. Hidden files and folders are passed over."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in SUFFIXES
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not path.is_dir()
+    )
+
+
+@contextmanager
+def _opened(source: str | os.PathLike[str] | Image.Image) -> Iterator[Image.Image]:
+    """The picture, not yet decoded. Whatever goes wrong with it inside the block becomes one line."""
+    if not isinstance(source, str | os.PathLike | Image.Image):
+        raise InputError(f"a picture is a path, a PIL image, an array or a tensor, not a {type(source).__name__}")
+    name = "picture" if isinstance(source, Image.Image) else os.fspath(source)
+    try:
+        if isinstance(source, Image.Image):
+            yield _within_limits(source)
+        else:
+            with warnings.catch_warnings(action="ignore"):  # Pillow warns of large pictures that we accept
+                picture = Image.open(Path(source).expanduser(), formats=sorted(set(SUFFIXES.values())))
+            with picture:
+                yield _within_limits(picture)
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{name}: {_TOO_LARGE}") from error
+    except UnidentifiedImageError as error:
+        raise InputError(
+            f"{name}: not a readable picture (JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP, GIF, PPM)"
+        ) from error
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+    except Exception as error:  # decoders raise many kinds of error for a damaged file
+        reason = getattr(error, "strerror", None) or f"damaged picture ({' '.join(str(error).split())})"
+        raise InputError(f"{name}: {reason}") from error
+
+
+def _within_limits(picture: Image.Image) -> Image.Image:
+    if picture.width * picture.height > MAX_PIXELS:
+        raise InputError(_TOO_LARGE)
+    if 0 in picture.size:
+        raise InputError("has no pixels")
+    return picture
+
+
+def _to_rgb(picture: Image.Image) -> Image.Image:
+    if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
+        picture = Image.fromarray(_to_uint8(np.asarray(picture).clip(0, 65535).astype(np.uint16)))
+    elif picture.mode == "F":
+        picture = Image.fromarray(_to_uint8(np.asarray(picture)))
+    if picture.has_transparency_data:
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+    picture.info.clear()  # no orientation is left to apply twice, and no GPS position to pass on
+    return picture if picture.mode == "RGB" else picture.convert("RGB")
+
+
+def _to_uint8(array: np.ndarray) -> np.ndarray:
+    if array.size == 0 or not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)):
+        raise InputError(f"a picture array has shape [H, W] or [H, W, 1 to 4 channels], not {list(array.shape)}")
+    if array.shape[0] * array.shape[1] > MAX_PIXELS:
+        raise InputError(f"the array is {_TOO_LARGE}")
+    if array.shape[2:] == (1,):
+        array = array[..., 0]
+    if array.dtype == np.uint8:
+        return array
+    if array.dtype == np.uint16:
+        return (array / np.float32(257)).round().astype(np.uint8)
+    if array.dtype.kind in "fb" and array.min() >= -0.001 and array.max() <= 1.001:
+        return (array * np.float32(255)).round().astype(np.uint8)
+    raise InputError(f"pixels must be uint8, uint16, or floats from 0 to 1; these are {array.dtype} on another scale")

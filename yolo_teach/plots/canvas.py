@@ -1,0 +1,106 @@
+"""Boxes, grids and labels on a copy of a picture."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import matplotlib
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from ..boxes import Size
+
+LONGEST = 768  # pixels along a drawing's longer side
+# fmt: off
+CLASS_COLOURS = (
+    "#56b4e9", "#ffd92f", "#8dd3c7", "#0072b2", "#b3de69", "#fdb462", "#e7298a", "#bc80bd", "#a6761d", "#fccde5",
+    "#7570b3", "#00c9a7", "#d55e00", "#1f9e3f", "#e6194b", "#9be564", "#e5d8bd", "#80b1d3", "#f781bf", "#999999",
+)
+# fmt: on
+PREDICTOR_COLOURS = ("#ffb000", "#35c4ff", "#ff6ec7", "#a6e22e")  # of a cell's box 0, box 1, ...
+
+
+def class_colour(label: int) -> str:
+    return CLASS_COLOURS[label % len(CLASS_COLOURS)]
+
+
+def predictor_colour(index: int) -> str:
+    return PREDICTOR_COLOURS[index % len(PREDICTOR_COLOURS)]
+
+
+def fit(picture: Image.Image, longest: int = LONGEST) -> Image.Image:
+    """A copy whose longer side has this many pixels. A thin strip is widened until labels fit on it."""
+    width, height = (
+        max(round(side * longest / max(picture.size)), min(longest, LONGEST // 4)) for side in picture.size
+    )
+    return picture.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
+
+
+class Canvas:
+    """Boxes are given in pixels of a picture of size `frame`, whatever the size of the drawing."""
+
+    def __init__(self, picture: Image.Image, frame: Size, longest: int = LONGEST, text_scale: float = 1) -> None:
+        self.picture = fit(picture, longest)
+        self.frame = frame
+        self.unit = max(self.picture.size) / LONGEST * text_scale  # lines and text grow with the drawing
+        self.pen = ImageDraw.Draw(self.picture, "RGBA")
+        self.labels: list[Sequence[float]] = []  # where text already stands
+
+    def place(self, box: Sequence[float]) -> list[float]:
+        """A box in the drawing's own pixels."""
+        return [x * (self.picture.size[i % 2] - 1) / self.frame[i % 2] for i, x in enumerate(box)]
+
+    def cell(self, S: int, row: int, column: int) -> list[float]:
+        width, height = self.frame
+        return [column * width / S, row * height / S, (column + 1) * width / S, (row + 1) * height / S]
+
+    def outline(self, box: Sequence[float], colour: str, width: float = 3, opacity: float = 1) -> None:
+        self.pen.rectangle(self.place(box), outline=_rgba(colour, opacity), width=max(1, round(width * self.unit)))
+
+    def fill(self, box: Sequence[float], colour: str, opacity: float) -> None:
+        self.pen.rectangle(self.place(box), fill=_rgba(colour, opacity))
+
+    def dim(self, opacity: float) -> None:
+        self.fill([0, 0, *self.frame], "black", opacity)
+
+    def dot(self, point: Sequence[float], colour: str) -> None:
+        self.pen.circle(self.place(point), 4.5 * self.unit, colour, "black")
+
+    def grid(self, S: int, opacity: float = 0.8, numbered: bool = False) -> None:
+        width, height = self.frame
+        for i in range(1, S):
+            for line in ([i * width / S, 0, i * width / S, height], [0, i * height / S, width, i * height / S]):
+                x1, y1, x2, y2 = self.place(line)
+                self.pen.line([x1 + 1, y1 + 1, x2 + 1, y2 + 1], _rgba("black", opacity / 2))  # shows on a white sky
+                self.pen.line([x1, y1, x2, y2], _rgba("white", opacity))
+        for i in range(S if numbered else 0):
+            self.write([(i + 0.5) * width / S, 0], str(i), anchor="ma")
+            self.write([0, (i + 0.5) * height / S], f" {i}", anchor="lm")
+
+    def write(self, point: Sequence[float], text: str, size: float = 15, anchor: str = "mm") -> None:
+        x, y = self.place(point)
+        self.pen.text((x, y), text, "white", _font(size * self.unit), anchor, stroke_width=2, stroke_fill="black")
+
+    def label(self, box: Sequence[float], text: str, colour: str) -> None:
+        """A tag on the box's top edge, moved down if another is there. With no free place it is left out."""
+        font, (left, top, _, _) = _font(17 * self.unit), self.place(box)
+        width, height = font.getlength(text) + 8 * self.unit, 23 * self.unit
+        left = max(0, min(left, self.picture.width - width))
+        for line in range(3):
+            y = max(0, top - height) + line * height
+            if not any(
+                left < x2 and x1 < left + width and y < y2 - 1 and y1 + 1 < y + height for x1, y1, x2, y2 in self.labels
+            ):
+                self.labels.append([left, y, left + width, y + height])
+                self.pen.rectangle(self.labels[-1], fill=colour)
+                ink = "black" if ImageColor.getcolor(colour, "L") > 125 else "white"  # type: ignore[operator]
+                self.pen.text((left + 4 * self.unit, y + height / 2), text, ink, font, "lm")
+                return
+
+
+def _rgba(colour: str, opacity: float) -> tuple[int, ...]:
+    return (*ImageColor.getrgb(colour), round(255 * opacity))
+
+
+@cache
+def _font(size: float) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), max(size, 9))

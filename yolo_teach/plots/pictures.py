@@ -1,0 +1,103 @@
+"""Detections, each step that leads to them, and one cell, drawn on the picture."""
+
+from PIL import Image
+
+from ..boxes import Detections, unit_to_pixels, xyxy_to_cxcywh
+from ..errors import InputError
+from ..look import MAX_IOU, THRESHOLD, Look
+from .canvas import LONGEST, Canvas, class_colour, predictor_colour
+
+STEPS = ("Grid", "All boxes", "Class map", "Threshold", "NMS")
+MAX_LABELS = 40  # more would only hide the picture
+
+
+def draw_detections(picture: Image.Image, detections: Detections, longest: int = LONGEST) -> Image.Image:
+    """Boxes, names and scores on a copy of the picture, scaled so that its longer side is `longest`."""
+    canvas = Canvas(picture, picture.size, longest)
+    _detections(canvas, detections)
+    return canvas.picture
+
+
+def draw_step(
+    picture: Image.Image, look: Look, step: str, threshold: float = THRESHOLD, max_iou: float = MAX_IOU
+) -> tuple[Image.Image, str]:
+    """One of the STEPS from a picture to its detections, and a caption that says what it shows."""
+    canvas, (S, _, depth), B = Canvas(picture, look.size), look.grid.shape, look.grid.B
+    match step:
+        case "Grid":
+            canvas.grid(S, numbered=True)
+            caption = (
+                f"The network ran once and gave {depth} numbers for each of {S}×{S} cells. "
+                "A cell answers for the object whose centre lies in it."
+            )
+        case "All boxes":
+            canvas.dim(0.4)
+            boxes, confidences = look.boxes.flatten(0, 2), look.decoded.confidences.flatten()
+            for box, confidence in zip(boxes.tolist(), confidences.tolist(), strict=True):
+                canvas.outline(box, "white", 1 + 8 * confidence, min(1, 0.3 + 2 * confidence))
+            caption = f"Each cell always predicts {B} boxes: {S * S * B} in all. The thicker, the more confident."
+        case "Class map":
+            _class_map(canvas, look)
+            caption = (
+                "Each cell's likeliest class, if an object is centred there. "
+                "Empty cells name one too: they are held back by their low confidence."
+            )
+        case "Threshold":
+            candidates = look.candidates(threshold)
+            _detections(canvas, candidates)
+            caption = (
+                f"Score = confidence × class probability. Of {S * S * B} boxes × {look.grid.C} classes, "
+                f"{len(candidates)} score above {threshold:g}. One object may be found more than once."
+            )
+        case "NMS":
+            before, after = look.candidates(threshold), look.detections(threshold, max_iou)
+            canvas.grid(S, opacity=0.25)
+            _detections(canvas, after)
+            caption = (
+                f"Non-maximum suppression keeps {len(after)} of {len(before)}: a box goes if its IoU with "
+                f"a better box of the same class is above {max_iou:g}."
+            )
+        case _:
+            raise InputError(f"the steps are {', '.join(STEPS)}, not {step!r}")
+    return canvas.picture, caption
+
+
+def draw_cell(picture: Image.Image, look: Look, row: int, column: int) -> Image.Image:
+    """One cell lit up, with each of its boxes and their centres. The text suits showing it at about half size."""
+    look.check_cell(row, column)
+    canvas = Canvas(picture, look.size, text_scale=1.5)
+    canvas.dim(0.3)
+    canvas.grid(look.grid.S, opacity=0.6, numbered=True)
+    cell = canvas.cell(look.grid.S, row, column)
+    canvas.fill(cell, "white", 0.35)
+    canvas.outline(cell, "white", 2)
+
+    boxes, confidences = look.boxes[row, column].tolist(), look.decoded.confidences[row, column].tolist()
+    centres = xyxy_to_cxcywh(unit_to_pixels(look.decoded.unit_boxes[row, column], look.size))[:, :2].tolist()
+    for index, (box, centre) in enumerate(zip(boxes, centres, strict=True)):
+        canvas.outline(box, predictor_colour(index), 1.5 + 3 * confidences[index])
+        canvas.dot(centre, predictor_colour(index))
+    for index, box in enumerate(boxes):
+        canvas.label(box, f"box {index}: {confidences[index]:.2f}", predictor_colour(index))
+    return canvas.picture
+
+
+def _detections(canvas: Canvas, detections: Detections) -> None:
+    best_first = detections[detections.scores.argsort(descending=True)]
+    rows = list(zip(best_first.boxes.tolist(), best_first.scores.tolist(), best_first.labels.tolist(), strict=True))
+    for box, _, label in reversed(rows):
+        canvas.outline(box, class_colour(label))
+    for box, score, label in rows[:MAX_LABELS]:
+        canvas.label(box, f"{detections.classes[label]} {score:.2f}", class_colour(label))
+
+
+def _class_map(canvas: Canvas, look: Look) -> None:
+    S = look.grid.S
+    for index, label in enumerate(look.decoded.class_probs.argmax(dim=-1).flatten().tolist()):
+        x1, y1, x2, y2 = cell = canvas.cell(S, *divmod(index, S))
+        canvas.fill(cell, class_colour(label), 0.55)
+        name = look.classes[label]
+        canvas.write(
+            [(x1 + x2) / 2, (y1 + y2) / 2], name, size=min(16, 1.6 * canvas.picture.width / S / max(1, len(name)))
+        )
+    canvas.grid(S)

@@ -1,0 +1,84 @@
+"""Feed the trainer. Each picture is decoded, resized and put through any frozen backbone once, then kept on disk."""
+
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..data.augment import Views
+from ..data.dataset import Dataset
+from ..errors import InputError
+from ..evaluation import read_batches
+from .tasks import Detection
+
+
+class Batch(NamedTuple):
+    inputs: Tensor  # [N, channels, h, w] for the network's body
+    targets: Tensor
+    dropped: int  # boxes that lost their cell to a larger one
+
+
+class Cache:
+    """The body's input for every readable picture: 8-bit pixels, or 16-bit features.
+
+    It lives in a nameless temporary file, so it may be larger than memory, and is gone however the run ends.
+    """
+
+    def __init__(self, task: Detection, dataset: Dataset, title: str) -> None:
+        self.task, self.network = task, task.model.network
+        samples = []
+        with tempfile.TemporaryFile() as file, torch.no_grad():
+            for batch, pixels in read_batches(dataset, task.prepare, title):
+                if self.network.frozen:
+                    rows = self.network.frozen(pixels.to(self.network.device)).half().contiguous().cpu().numpy()
+                else:
+                    rows = pixels.mul_(255).round_().byte().contiguous().numpy()
+                file.write(rows.data)
+                samples += batch
+            if not samples:
+                raise InputError("none of the pictures can be read")
+            file.flush()
+            self.rows = np.memmap(file, rows.dtype, "r", shape=(len(samples), *rows.shape[1:]))
+        self.dataset = replace(dataset, samples=tuple(samples))
+
+    def plain(self, batch_size: int) -> Iterator[Tensor]:
+        """Every picture as it is, in order."""
+        for indices in torch.arange(len(self.rows)).split(batch_size):
+            yield self._on_device(self._read(indices))
+
+    def augmented(self, epoch: int, steps: int, rank: int, processes: int) -> Iterator[Batch]:
+        """This process's share of each batch of one epoch. They depend on nothing but the seed and the epoch."""
+        recipe = self.task.recipe
+        generator = torch.Generator().manual_seed(recipe.seed * 1_000_003 + epoch)
+        batches = torch.randperm(len(self.rows), generator=generator).split(recipe.batch_size)
+
+        def fetch(indices: Tensor) -> tuple[Tensor, Views, Tensor, int]:
+            views = Views(*(each[rank::processes] for each in recipe.augmentation.draw(len(indices), generator)))
+            indices = indices[rank::processes]
+            return self._read(indices), views, *self.task.targets([self.dataset[i] for i in indices.tolist()], views)
+
+        with ThreadPoolExecutor(1) as pool:  # the next batch is fetched while this one trains
+            coming = pool.submit(fetch, batches[0])
+            for step in range(1, steps + 1):
+                rows, views, targets, dropped = coming.result()
+                if step < steps:
+                    coming = pool.submit(fetch, batches[step])
+                inputs = self._on_device(rows)
+                views = Views(*(each.to(inputs.device) for each in views))
+                if self.network.frozen:  # a blend of two feature vectors is not one that the backbone would give
+                    inputs = views.move(inputs, "nearest")
+                else:
+                    inputs = views.move(views.recolour(inputs)).contiguous(memory_format=torch.channels_last)
+                yield Batch(inputs, targets.to(inputs.device), dropped)
+
+    def _read(self, indices: Tensor) -> Tensor:
+        return torch.from_numpy(self.rows[indices.numpy()])
+
+    def _on_device(self, rows: Tensor) -> Tensor:
+        inputs = rows.to(self.network.device).float()
+        return inputs if self.network.frozen else inputs.div_(255)

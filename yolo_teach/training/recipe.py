@@ -1,0 +1,64 @@
+"""How a network is trained."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+import torch
+from torch import nn
+
+from ..data.augment import Augmentation
+from ..errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    epochs: int = 40
+    batch_size: int = 32  # pictures for each update, over all processes
+    optimizer: Literal["adamw", "sgd"] = "adamw"
+    learning_rate: float = 3e-3  # the peak
+    schedule: Literal["linear", "steps"] = "linear"
+    warm_up: float = 0.08  # the share of the run in which the rate climbs to its peak
+    weight_decay: float = 0.1
+    max_gradient_norm: float | None = 5.0
+    augmentation: Augmentation = field(default_factory=Augmentation)
+    lambda_coord: float = 5.0
+    lambda_noobj: float = 0.5
+    holdout: float = 0.1  # the share of the pictures that is not trained on, and chooses the best checkpoint
+    check_every: int = 1  # epochs from one score and checkpoint to the next
+    patience: int | None = None  # stop after this many epochs without a better score
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        rules = {
+            "epochs": (self.epochs >= 1, "at least 1"),
+            "batch_size": (self.batch_size >= 1, "at least 1"),
+            "optimizer": (self.optimizer in ("adamw", "sgd"), "adamw or sgd"),
+            "learning_rate": (0 < self.learning_rate < math.inf, "above 0"),
+            "schedule": (self.schedule in ("linear", "steps"), "linear or steps"),
+            "warm_up": (0 <= self.warm_up < 1, "from 0 to below 1"),
+            "holdout": (0 <= self.holdout < 1, "from 0 to below 1"),
+            "check_every": (self.check_every >= 1, "at least 1"),
+            "patience": (self.patience is None or self.patience >= 1, "at least 1"),
+            "seed": (0 <= self.seed < 2**31, "from 0 to 2³¹ − 1"),
+        }
+        for name, (holds, rule) in rules.items():
+            if not holds:
+                raise InputError(f"{name} must be {rule}, not {getattr(self, name)!r}")
+
+    def rate(self, progress: float) -> float:
+        """The learning rate when this share of the run is done."""
+        if progress < self.warm_up:  # from a tenth of the peak, as in the paper
+            return self.learning_rate * (0.1 + 0.9 * progress / self.warm_up)
+        if self.schedule == "linear":
+            return self.learning_rate * (1 - progress) / (1 - self.warm_up)
+        return self.learning_rate * (1 if progress < 75 / 135 else 0.1 if progress < 105 / 135 else 0.01)
+
+    def make_optimizer(self, body: nn.Module) -> torch.optim.Optimizer:
+        groups = [
+            {"params": [each for each in body.parameters() if each.ndim > 1], "weight_decay": self.weight_decay},
+            {"params": [each for each in body.parameters() if each.ndim <= 1], "weight_decay": 0.0},  # biases, norms
+        ]
+        if self.optimizer == "sgd":
+            return torch.optim.SGD(groups, self.learning_rate, momentum=0.9)
+        return torch.optim.AdamW(groups, self.learning_rate, betas=(0.9, 0.99), fused=True)

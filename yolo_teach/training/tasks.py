@@ -1,0 +1,44 @@
+"""What the trainer needs to know about a job: its inputs, targets, loss terms and score."""
+
+from dataclasses import dataclass
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from ..boxes import pixels_to_unit
+from ..data.augment import Views
+from ..data.dataset import Dataset, Sample
+from ..detector import Detector, to_input
+from ..evaluation import score_tensors
+from ..loss import yolo_loss
+from .recipe import Recipe
+
+
+@dataclass
+class Detection:
+    model: Detector
+    recipe: Recipe
+    score_name = "mAP"
+
+    def prepare(self, picture: Image.Image, sample: Sample) -> Tensor:
+        return to_input(picture, self.model.network.design)
+
+    def targets(self, samples: list[Sample], views: Views) -> tuple[Tensor, int]:
+        """Grid targets for these views of the samples, and how many boxes lost their cell to a larger one."""
+        unit_boxes = torch.cat([pixels_to_unit(each.truth.boxes, each.size) for each in samples])
+        labels = torch.cat([each.truth.labels for each in samples])
+        difficult = torch.cat([each.truth.difficult for each in samples])  # not trained on, as in Darknet
+        picture = torch.arange(len(samples)).repeat_interleave(torch.tensor([len(each.truth) for each in samples]))
+
+        unit_boxes, in_view = views.move_boxes(unit_boxes, picture)
+        keep = in_view & ~difficult
+        counts = picture[keep].bincount(minlength=len(samples)).tolist()
+        return self.model.network.grid.encode(unit_boxes[keep].split(counts), labels[keep].split(counts))
+
+    def loss(self, output: Tensor, targets: Tensor) -> dict[str, Tensor]:
+        grid, recipe = self.model.network.grid, self.recipe
+        return yolo_loss(output, targets, grid, recipe.lambda_coord, recipe.lambda_noobj)._asdict()
+
+    def score(self, outputs: Tensor, dataset: Dataset) -> float:
+        return score_tensors(self.model, list(outputs), dataset).mean_ap
