@@ -1,0 +1,36 @@
+"""Serve the page: to this computer only, and with no word to any other."""
+
+from pathlib import Path
+
+import gradio as gr
+
+from ..detector import Detector
+from ..errors import InputError
+from .page import MAX_UPLOAD_MB, build_page
+
+HERE = Path(__file__).parent
+
+
+def launch(detector: Detector, port: int | None = None, share: bool = False, open_browser: bool = False) -> gr.Blocks:
+    """Start the app in the background. `.close()` on the result stops it."""
+    page = build_page(detector)
+    try:
+        page.launch(
+            server_name="127.0.0.1",
+            server_port=port,
+            share=share,  # always given: left to itself, Gradio makes a public link in Colab and Kaggle
+            inbrowser=open_browser,
+            max_file_size=f"{MAX_UPLOAD_MB}mb",
+            theme=gr.themes.Base(primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+            css_paths=HERE / "page.css",
+            head=f"<script>{(HERE / 'paste.js').read_text(encoding='utf-8')}</script>",
+            footer_links=[],
+            enable_monitoring=False,
+            run_history=False,
+            ssr_mode=False,
+            state_session_capacity=500,
+            prevent_thread_lock=True,
+        )
+    except OSError as error:
+        raise InputError(f"cannot listen on port {port or 7860}; is it in use? Name another with --port") from error
+    return page
