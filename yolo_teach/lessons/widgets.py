@@ -1,0 +1,80 @@
+"""A widget is a pure drawing function behind sliders. Only core widgets are used, so they work in Colab too."""
+
+import io
+import os
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets
+from IPython import display as ipython
+from PIL import Image
+
+from ..look import MAX_IOU, THRESHOLD, Look
+from ..plots import STEPS, cell_html, draw_cell, draw_step, fit
+
+Drawing = Callable[..., tuple[Image.Image, str]]  # the controls' values, to a picture and the HTML beside it
+WIDTH = 560
+
+
+def cell_explorer(picture: Image.Image, look: Look) -> None:
+    """Choose a cell, and see its boxes and all its numbers."""
+    small, (row, column), last = fit(picture), look.best_cell(), look.grid.S - 1
+    explore(
+        lambda row, column: (draw_cell(small, look, row, column), cell_html(look, row, column)),
+        row=ipywidgets.IntSlider(row, 0, last, description="row"),
+        column=ipywidgets.IntSlider(column, 0, last, description="column"),
+    )
+
+
+def pipeline_explorer(picture: Image.Image, look: Look, step: str = STEPS[0]) -> None:
+    """Step from the grid to the detections."""
+    small = fit(picture)
+    explore(
+        lambda **controls: draw_step(small, look, **controls),
+        step=ipywidgets.ToggleButtons(options=STEPS, value=step, style={"button_width": "100px"}),
+        threshold=ipywidgets.FloatSlider(THRESHOLD, min=0, max=1, step=0.01, description="threshold"),
+        max_iou=ipywidgets.FloatSlider(MAX_IOU, min=0, max=1, step=0.01, description="IoU limit"),
+    )
+
+
+def show(picture: Image.Image) -> None:
+    """Display a picture at the workbook's width."""
+    ipython.display(ipython.Image(_jpeg(picture), width=_width(picture)))
+
+
+def explore(draw: Drawing, **controls: Any) -> None:
+    """Display `draw` with its controls. With $YOLO_TEACH_STILLS set, a still of it, which shows with no kernel."""
+
+    def current() -> tuple[Image.Image, str]:
+        return draw(**{name: control.value for name, control in controls.items()})
+
+    picture, html = current()
+    if os.environ.get("YOLO_TEACH_STILLS"):
+        show(picture)
+        ipython.display(ipython.HTML(html))
+        return
+
+    layout = {"width": f"{_width(picture)}px", "max_width": "100%", "margin": "0 16px 0 0"}
+    image = ipywidgets.Image(value=_jpeg(picture), format="jpeg", layout=layout)
+    text, errors = ipywidgets.HTML(html, layout={"flex": "1 1 400px"}), ipywidgets.Output()
+
+    @errors.capture(clear_output=True)  # an error would otherwise go to a log that nobody sees
+    def redraw(_: Any) -> None:
+        picture, text.value = current()
+        image.value = _jpeg(picture)
+
+    for control in controls.values():
+        control.observe(redraw, "value")
+    wrap = {"flex_flow": "row wrap", "align_items": "flex-start"}
+    rows = [ipywidgets.Box(list(controls.values()), layout=wrap), ipywidgets.Box([image, text], layout=wrap)]
+    ipython.display(ipywidgets.VBox([*rows, errors]))
+
+
+def _width(picture: Image.Image) -> int:
+    return WIDTH * picture.width // max(picture.size)
+
+
+def _jpeg(picture: Image.Image) -> bytes:
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=85, subsampling=0)
+    return file.getvalue()
