@@ -19,9 +19,8 @@ def add_machine_options(parser: argparse.ArgumentParser) -> None:
 def run(command: Callable[[], int]) -> int:
     """Run a command and return its exit status. What the user can fix is reported in a line, with no traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # a file name that the terminal cannot show is no reason to stop
+        # Progress shows in a log file as it happens, and a name that the terminal cannot show stops nothing.
+        sys.stdout.reconfigure(line_buffering=True, errors="backslashreplace")
     try:
         return command()
     except BrokenPipeError:  # as after `| head`

@@ -37,9 +37,9 @@ def run(options: Namespace) -> int:
             continue
         detections = detector(picture, threshold)
         if options.json:
-            print(json.dumps({"image": str(path), "detections": detections.to_list()}), flush=True)
+            print(json.dumps({"image": str(path), "detections": detections.to_list()}))
         else:
-            print(path, *repr(detections).splitlines(), sep="\n  ", flush=True)
+            print(path, *repr(detections).splitlines(), sep="\n  ")
         if outputs:
             from ..plots import draw_detections
 

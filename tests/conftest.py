@@ -1,0 +1,106 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import timm
+import torch
+from PIL import Image, ImageDraw
+from safetensors.torch import save_file
+
+import yolo_teach
+from yolo_teach.detector import Detector
+from yolo_teach.grid import Grid
+from yolo_teach.models.head import BackboneDesign
+
+os.environ["YOLO_TEACH_DEVICE"] = "cpu"  # results are compared exactly
+TINY_BACKBONE = "test_resnet.r160_in1k"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the slow tier: real data and fresh installs")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def program():
+    """The path of an outside program. Without it a test is skipped, except in CI, which installs them all."""
+
+    def find(*names):
+        path = next(filter(None, map(shutil.which, names)), None)
+        if path is None:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def browser(program):
+    from playwright.sync_api import sync_playwright
+
+    path = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+
+
+@pytest.fixture(scope="session")
+def voc():
+    return yolo_teach.load("voc")
+
+
+@pytest.fixture(scope="session")
+def backbone_folder(tmp_path_factory):
+    """Random weights for a very small timm network, so that nothing is downloaded."""
+    folder = tmp_path_factory.mktemp("backbone")
+    torch.manual_seed(0)
+    save_file(timm.create_model(TINY_BACKBONE).state_dict(), folder / "model.safetensors")
+    return folder
+
+
+@pytest.fixture
+def tiny(backbone_folder):
+    """Makes the same small untrained detector at each call."""
+
+    def make(classes=("blue", "red"), S=3, B=2, **changes):
+        torch.manual_seed(0)
+        design = BackboneDesign(**{"backbone": TINY_BACKBONE, "size": 96, "width": 32, "blocks": 1, **changes})
+        return Detector(design.build(Grid(S, B, len(classes)), backbone_folder=backbone_folder), classes, "tiny")
+
+    return make
+
+
+@pytest.fixture
+def voc_folder(tmp_path):
+    """A data set in VOC's layout, of red and blue rectangles: 20 pictures in train and 6 in val."""
+    folder = tmp_path / "my data é"
+    for name in ("Annotations", "JPEGImages", "ImageSets/Main"):
+        (folder / name).mkdir(parents=True)
+    for number in range(26):
+        x, y, colour = 5 + 7 * number % 60, 4 + 11 * number % 40, ("red", "blue")[number % 2]
+        picture = Image.new("RGB", (120, 90), "white")
+        ImageDraw.Draw(picture).rectangle([x, y, x + 49, y + 39], colour)
+        picture.save(folder / "JPEGImages" / f"{number:02}.jpg")
+        (folder / "Annotations" / f"{number:02}.xml").write_text(
+            f"<annotation>\n<size><width>120</width><height>90</height></size>\n<object><name>{colour}</name>\n"
+            f"<bndbox><xmin>{x + 1}</xmin><ymin>{y + 1}</ymin><xmax>{x + 50}</xmax><ymax>{y + 40}</ymax></bndbox>\n"
+            "</object></annotation>\n"
+        )
+    for split, numbers in (("train", range(20)), ("val", range(20, 26))):
+        (folder / "ImageSets/Main" / f"{split}.txt").write_text("".join(f"{number:02}\n" for number in numbers))
+    return folder
