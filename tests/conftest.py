@@ -1,5 +1,7 @@
 import os
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -104,3 +106,29 @@ def voc_folder(tmp_path):
     for split, numbers in (("train", range(20)), ("val", range(20, 26))):
         (folder / "ImageSets/Main" / f"{split}.txt").write_text("".join(f"{number:02}\n" for number in numbers))
     return folder
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """`server(content)` gives an address on this machine that serves it, or with `cut` breaks off halfway."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    answers = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            serve.requests.append(self.path)
+            content, cut, status = answers[int(self.path[1:])]
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content[: len(content) // 2] if cut else content)
+
+    def serve(content, cut=False, status=200):
+        answers.append((content, cut, status))
+        return f"http://127.0.0.1:{http.server_port}/{len(answers) - 1}"
+
+    serve.requests = []
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
+        threading.Thread(target=http.serve_forever, args=[0.01]).start()
+        yield serve
+        http.shutdown()

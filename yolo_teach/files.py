@@ -1,9 +1,26 @@
-"""Write files so that a crash or a full disk never leaves half of one."""
+"""Read small text files, and write files so that a crash or a full disk never leaves half of one."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from .errors import InputError
+
+
+def read_text(path: Path, max_megabytes: int = 100) -> str:
+    """UTF-8, with or without the mark that Windows puts first."""
+    if path.stat().st_size > max_megabytes * 10**6:
+        raise InputError(f"{path}: larger than the limit of {max_megabytes} MB for such a file")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines that are not blank, without the spaces around them."""
+    return [line.strip() for line in read_text(path).splitlines() if line.strip()]
 
 
 @contextmanager

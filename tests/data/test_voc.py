@@ -30,7 +30,7 @@ def test_splits_classes_and_the_change_to_continuous_corners(voc_folder):
         f"<size><width>0</width><height>0</height></size>{CAT}",
         f"<filename>other.png</filename><difficult>1</difficult>{CAT}",
         f"<object><part><name>head</name>{BOX.replace('11', '30')}</part><name> cat\r\n</name>{BOX}</object>",
-        "<object><name>cat</name><bndbox><xmin>11</xmin><xmax>50.0</xmax><ymin> 21 </ymin><ymax>6e1</ymax></bndbox></object>",
+        CAT.replace(BOX, "<bndbox><xmin>11</xmin><xmax>50.0</xmax><ymin> 21 </ymin><ymax>6e1</ymax></bndbox>"),
     ],
     ids=["bare", "size of 0", "stale fields", "part first", "other order"],
 )
@@ -95,7 +95,7 @@ def test_unusable_pictures_are_named_and_the_rest_is_read(voc_folder, caplog):
     Image.new("RGB", (120, 90)).save(voc_folder / "JPEGImages/04.jpg", exif=exif)
     dataset = read_dataset(voc_folder, "train")
     assert len(dataset) == 16
-    for problem, name in zip(dataset.problems, ["01", "02.jpg", "03", "04.xml"], strict=True):
+    for problem, name in zip(dataset.problems, ["named 01", "named 03", "02.jpg", "04.xml"], strict=True):
         assert name in problem
         assert problem in caplog.text
 

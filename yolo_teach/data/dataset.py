@@ -41,6 +41,22 @@ class Dataset:
         boxes = sum(len(sample.truth) for sample in self.samples)
         return f"Dataset({len(self)} pictures, {boxes} boxes, {len(self.classes)} classes, split {self.split})"
 
+    def __add__(self, other: "Dataset") -> "Dataset":
+        """Both data sets as one, their classes matched by name."""
+        classes = tuple(sorted({*self.classes, *other.classes}))
+        samples = self.with_classes(classes).samples + other.with_classes(classes).samples
+        return Dataset(samples, classes, self.split, self.problems + other.problems)
+
+    def one_object_each(self) -> "Dataset":
+        """A sample for each object that is not difficult: what a classifier's crops are cut from."""
+        samples = (
+            replace(sample, truth=sample.truth[k : k + 1])
+            for sample in self.samples
+            for k in range(len(sample.truth))
+            if not sample.truth.difficult[k]
+        )
+        return replace(self, samples=tuple(samples))
+
     def with_classes(self, classes: tuple[str, ...]) -> "Dataset":
         """The same data, its classes numbered as in `classes`, which must name them all."""
         number = torch.tensor([classes.index(name) for name in self.classes], dtype=torch.long)

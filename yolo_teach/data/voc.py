@@ -2,6 +2,8 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from html import escape
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -10,10 +12,17 @@ import torch
 
 from ..boxes import Size, Truth, area
 from ..errors import InputError
+from ..files import read_lines
 from .dataset import Dataset, Sample
 from .picture import find_pictures, picture_size
 
 MAX_XML_BYTES = 10_000_000
+# fmt: off
+VOC_CLASSES = (
+    "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow", "diningtable", "dog",
+    "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train", "tvmonitor",
+)
+# fmt: on
 
 
 class Labelled(NamedTuple):
@@ -32,40 +41,48 @@ def voc_splits(root: Path) -> list[str]:
 
 def read_voc(root: Path, split: str | None) -> Dataset:
     """Pictures and labels are paired by file stem: the <filename> inside an XML file is too often stale."""
-    pictures, annotations = defaultdict(list), {}
+    pictures = defaultdict(list)
     for path in find_pictures(root / "JPEGImages"):
         pictures[path.stem].append(path)
-    for path in (root / "Annotations").glob("[!.]*.[xX][mM][lL]"):
-        annotations[path.stem] = path
+    annotations = {path.stem: path for path in (root / "Annotations").glob("[!.]*.[xX][mM][lL]")}
+    stems = sorted({*annotations, *pictures}) if split is None else read_lines(root / f"ImageSets/Main/{split}.txt")
 
-    problems, found = [], []
-    for stem in sorted({*annotations, *pictures}) if split is None else _read_list(root, split):
-        if stem not in annotations or len(pictures[stem]) != 1:
+    pairs, problems = [], []
+    for stem in dict.fromkeys(stems):
+        if stem in annotations and len(pictures[stem]) == 1:
+            pairs.append((pictures[stem][0], annotations[stem]))
+        else:
             count = f"{len(pictures[stem])} pictures and {int(stem in annotations)} XML files"
             problems.append(f"{root}: {count} are named {stem}, instead of one each")
-            continue
-        stated_size, objects = read_xml(annotations[stem])
+    return read_pairs(pairs, split, problems)
+
+
+def read_pairs(pairs: Iterable[tuple[Path, Path | None]], split: str | None, problems: list[str]) -> Dataset:
+    """A data set of pictures, each with its XML file, or with None if it shows no object."""
+    found = []
+    for picture, xml in pairs:
+        stated_size, objects = read_xml(xml) if xml else (None, [])
         try:
-            size = picture_size(pictures[stem][0])
+            size = picture_size(picture)
         except InputError as error:
             problems.append(str(error))
             continue
-        if stated_size not in (None, size):
+        if stated_size in (None, size):
+            found.append((picture, xml, size, objects))
+        else:
             problems.append(
-                f"{annotations[stem]}: labelled at size {stated_size}, but the upright picture is {size}; "
+                f"{xml}: labelled at size {stated_size}, but the upright picture is {size}; "
                 "was it resized or turned after labelling?"
             )
-            continue
-        found.append((stem, size, objects))
 
-    classes = sorted({each.name for _, _, objects in found for each in objects})
+    classes = sorted({each.name for *_, objects in found for each in objects})
     samples = []
-    for stem, size, objects in found:
+    for picture, xml, size, objects in found:
         truth = _truth(objects, size, classes)
         kept = truth[area(truth.boxes) > 0]
         if len(kept) < len(truth):
-            problems.append(f"{annotations[stem]}: {len(truth) - len(kept)} of its boxes have no area in the picture")
-        samples.append(Sample(pictures[stem][0], size, kept))
+            problems.append(f"{xml}: {len(truth) - len(kept)} of its boxes have no area in the picture")
+        samples.append(Sample(picture, size, kept))
     return Dataset(tuple(samples), tuple(classes), split, tuple(problems))
 
 
@@ -113,13 +130,13 @@ def _truth(objects: list[Labelled], size: Size, classes: list[str]) -> Truth:
     )
 
 
-def _read_list(root: Path, split: str) -> list[str]:
-    splits = voc_splits(root)
-    if split not in splits:
-        raise InputError(f"{root} has no split {split!r}; ImageSets/Main has: {', '.join(splits) or 'none'}")
-    path = root / "ImageSets" / "Main" / f"{split}.txt"
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    return list(dict.fromkeys(line.strip() for line in lines if line.strip()))
+def xml_text(size: Size, truth: Truth, classes: Sequence[str]) -> str:
+    """The label file that `read_xml` reads as this truth."""
+    objects = "".join(
+        f"  <object><name>{escape(classes[label])}</name><difficult>{difficult:d}</difficult><bndbox>"
+        f"<xmin>{x1 + 1:g}</xmin><ymin>{y1 + 1:g}</ymin><xmax>{x2:g}</xmax><ymax>{y2:g}</ymax></bndbox></object>\n"
+        for (x1, y1, x2, y2), label, difficult in zip(
+            truth.boxes.tolist(), truth.labels.tolist(), truth.difficult.tolist(), strict=True
+        )
+    )
+    return f"<annotation>\n  <size><width>{size[0]}</width><height>{size[1]}</height></size>\n{objects}</annotation>\n"

@@ -1,0 +1,27 @@
+"""Read pictures sorted into a folder for each class, as ImageNet's are. Each is one object that fills its picture."""
+
+from pathlib import Path
+
+import torch
+
+from ..boxes import Truth
+from ..errors import InputError
+from .dataset import Dataset, Sample
+from .picture import find_pictures, picture_size
+
+
+def read_class_folders(root: Path) -> Dataset:
+    pictures = [path for path in find_pictures(root) if path.parent != root]
+    classes = tuple(sorted({path.relative_to(root).parts[0] for path in pictures}))
+    if len(classes) < 2 or {"train", "val"} <= set(classes):
+        raise InputError(f"{root}: neither a detection data set, nor a folder with a folder of pictures for each class")
+    samples, problems = [], []
+    for path in pictures:
+        try:
+            size = picture_size(path)
+        except InputError as error:
+            problems.append(str(error))
+            continue
+        label = torch.tensor([classes.index(path.relative_to(root).parts[0])])
+        samples.append(Sample(path, size, Truth(torch.tensor([[0.0, 0, *size]]), label, torch.tensor([False]))))
+    return Dataset(tuple(samples), classes, None, tuple(problems))
