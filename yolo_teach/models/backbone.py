@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 class Backbone(nn.Module):
     """RGB pixels [N, 3, size, size] from 0 to 1, to a map of features [N, channels, h, w]."""
 
+    pace = 0.1  # if it is fine-tuned, then at this share of the learning rate: it has much to lose
     mean: Tensor
     std: Tensor
 

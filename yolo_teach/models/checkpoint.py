@@ -15,10 +15,11 @@ from ..errors import InputError
 from ..files import atomically
 from ..grid import Grid
 from .head import BackboneDesign
+from .layers import LayerDesign
 from .network import Design
 
 FORMAT = 1
-DESIGNS: dict[str, type[Design]] = {design.kind: design for design in (BackboneDesign,)}
+DESIGNS: dict[str, type[Design]] = {design.kind: design for design in (BackboneDesign, LayerDesign)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,3 +63,9 @@ def first_guess(grid: Grid) -> Tensor:
     coordinates, _, _ = grid.split(guess)
     coordinates.fill_(0.5)
     return guess
+
+
+def check_width(width: float) -> float:
+    if not 0 < width <= 4:
+        raise InputError(f"width multiplies the number of filters, and must be above 0 and at most 4, not {width}")
+    return width

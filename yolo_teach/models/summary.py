@@ -1,0 +1,72 @@
+"""A network layer by layer: what comes out, how many weights, how much arithmetic, and how far it sees."""
+
+from dataclasses import dataclass
+
+import torch
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
+
+from .layers import Layer, LayerDesign
+from .network import Network
+
+
+@dataclass(frozen=True)
+class Row:
+    layer: str
+    shape: tuple[int, ...]  # of the output, for one picture
+    parameters: int
+    flops: int  # of convolutions and matrix products; a multiplication and an addition count as two
+    receptive_field: int | None  # the side, in pixels, of the square that one output depends on
+
+
+class Summary(list[Row]):
+    def __repr__(self) -> str:
+        def line(layer: str, shape: str, parameters: str, flops: str, field: str) -> str:
+            return f"{layer:<34} {shape:>14} {parameters:>12} {flops:>15} {field:>16}"
+
+        lines = [line("layer", "output", "parameters", "FLOPs", "receptive field")]
+        for row in self:
+            shape, field = "×".join(map(str, row.shape)), str(row.receptive_field or "")
+            lines.append(line(row.layer, shape, f"{row.parameters:,}", f"{row.flops:,}", field))
+        totals = sum(row.parameters for row in self), sum(row.flops for row in self)
+        return "\n".join([*lines, line("total", "", f"{totals[0]:,}", f"{totals[1]:,}", "")])
+
+
+def summary(network: Network) -> Summary:
+    """Measured by running one picture. A timm backbone is one row, and has no receptive field worked out."""
+    design = network.design
+    if isinstance(design, LayerDesign):
+        table = design.table(network.grid)
+        names = [f"{number:2} {_describe(layer)}" for number, layer in enumerate(table)]
+        # The last module, ToGrid, only sorts the numbers, and gets no row.
+        stages = list(zip(names, network.body.children(), _receptive_fields(table, design.size), strict=False))
+    else:
+        backbone, head = (network.frozen, network.body) if network.frozen else network.body.children()
+        stages = [("backbone", backbone, None), ("head", head, None)]
+
+    rows, x = Summary(), torch.zeros(1, 3, design.size, design.size, device=network.device)
+    was_training = network.training
+    for name, module, field in stages:
+        with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:  # fused attention is not counted
+            x = module.eval()(x).detach()
+        parameters = sum(each.numel() for each in module.parameters())
+        rows.append(Row(name, tuple(x.shape[1:]), parameters, counter.get_total_flops(), field))
+    network.train(was_training)
+    return rows
+
+
+def _describe(layer: Layer) -> str:
+    window = f" {layer.kernel}×{layer.kernel}" if layer.kind in ("conv", "local", "pool") else ""
+    stride = f" stride {layer.stride}" if layer.stride > 1 else ""
+    return f"{layer.kind}{window}{stride}{', batch norm' if layer.batch_norm else ''}"
+
+
+def _receptive_fields(table: tuple[Layer, ...], size: int) -> list[int | None]:
+    """A window of k adds k − 1 steps to the field, and a stride lengthens all later steps. It may pass the edges."""
+    fields: list[int | None] = []
+    field, step, shape = 1, 1, (3, size)
+    for layer in table:
+        kernel = shape[1] if layer.kind in ("dense", "average") else layer.kernel  # these two take in the whole map
+        field, step, shape = field + (kernel - 1) * step, step * layer.stride, layer.output_shape(shape)
+        fields.append(field)
+    return fields
