@@ -36,7 +36,7 @@ def slow_loss(output, objects, S, B, C):
                 terms[0] += 5 * ((px - (x * S - column)) ** 2 + (py - (y * S - row)) ** 2)
                 terms[1] += 5 * ((root_w - math.sqrt(w)) ** 2 + (root_h - math.sqrt(h)) ** 2)
                 terms[2] += (confidence - ious[chosen]) ** 2
-                terms[4] += sum((cell[5 * B + c] - (c == label)) ** 2 for c in range(C))
+                terms[4] += sum((cell[5 * B + c] - int(c == label)) ** 2 for c in range(C))
             terms[3] += 0.5 * sum(cell[5 * b + 4] ** 2 for b in range(B) if b != chosen)
     return terms
 

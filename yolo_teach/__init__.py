@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .data.reading import read_dataset as read_dataset
     from .errors import InputError as InputError
     from .evaluation import evaluate as evaluate
+    from .models.summary import summary as summary
     from .training import train as train
     from .zoo import create as create
     from .zoo import load as load
@@ -28,6 +29,7 @@ _HOMES = {
     "photo": "data.picture",
     "read_dataset": "data.reading",
     "read_picture": "data.picture",
+    "summary": "models.summary",
     "train": "training",
 }
 __all__ = list(_HOMES)

@@ -12,10 +12,11 @@ from tqdm.auto import tqdm
 
 from .data.dataset import Dataset, Sample
 from .data.picture import read_picture
-from .detector import Detector, to_input
+from .detector import Detector
 from .errors import InputError
 from .look import Look
 from .metrics import Method, Score, mean_average_precision
+from .model import to_input
 
 log = logging.getLogger(__name__)
 # Darknet's settings for scoring. The threshold is far below the one for display: a faint right box still counts.

@@ -5,8 +5,25 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from typing import Any
 
 from .errors import InputError
+
+TRAINED = ("cfg", "names", "device", "backbone")  # the options that `load` takes
+DESIGN = ("size", "width", "batch_norm", "frozen", "S", "B")  # and those that change an architecture
+
+
+def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of the options that the user set. The defaults of the rest stand once, in the library."""
+    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
+
+
+def add_trained_model(parser: argparse.ArgumentParser, help: str = "", required: bool = False) -> None:
+    help = help or "a checkpoint, a run's folder, a .weights file, or voc (default), shapes, darknet-v1, darknet-v1-b3"
+    parser.add_argument("--model", default="voc", required=required, metavar="M", help=help)
+    parser.add_argument("--cfg", metavar="F", help="for a .weights file: its Darknet network")
+    parser.add_argument("--names", metavar="F", help="for a .weights file: its class names, a line each")
+    add_machine_options(parser)
 
 
 def add_machine_options(parser: argparse.ArgumentParser) -> None:

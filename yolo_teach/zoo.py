@@ -1,77 +1,138 @@
-"""Models by name: trained ones to `load`, and untrained ones to `create`."""
+"""Where models come from: `load` a trained one, or `create` an untrained one."""
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from .data.augment import Augmentation
+from .darknet.files import IMAGENET_BACKBONE, PUBLISHED, read_darknet
+from .darknet.weights import read_weights
+from .data.fetch import fetch
+from .data.reading import data_home
+from .data.voc import VOC_CLASSES
 from .detector import Detector
 from .devices import choose_device
 from .errors import InputError
 from .grid import Grid
+from .model import Model
 from .models.checkpoint import Checkpoint, blame
-from .models.head import BackboneDesign
-from .models.network import Design, Folder
-from .training.recipe import Recipe
+from .models.layers import LayerDesign
+from .models.network import Design, Folder, Network
+from .presets import design_for
 
 WEIGHTS = Path(__file__).parent / "weights"
-PRESETS: dict[str, tuple[Design, Recipe]] = {
-    "voc": (
-        BackboneDesign(backbone="vit_small_patch14_dinov2.lvd142m", size=294),
-        Recipe(epochs=45, augmentation=Augmentation(zoom=1.35, stretch=1.15, shift=0.22, flip=True)),
-    ),
-}
+File = str | os.PathLike[str]
 
 
-def load(model: str | os.PathLike[str] = "voc", *, device: str | None = None, backbone: Folder = None) -> Detector:
-    """A trained detector: one of ours by name, a checkpoint, or the folder of a run (its best checkpoint).
+def load(
+    model: File = "voc",
+    *,
+    cfg: File | None = None,
+    names: File | None = None,
+    device: str | None = None,
+    backbone: Folder = None,
+) -> Detector:
+    """A trained detector: by name, from a checkpoint or a run's folder, or from Darknet's .weights.
 
-    `backbone` is a folder that holds the backbone's model.safetensors, for use without the internet.
+    `cfg` and `names` go with a .weights file. `backbone` is a folder that holds a timm backbone's
+    model.safetensors, for use without the internet.
     """
-    path = _find(model)
-    checkpoint = Checkpoint.read(path)
-    with blame(path), torch.random.fork_rng(devices=[]):
-        network = checkpoint.design.build(checkpoint.grid, blank=True, backbone_folder=backbone)
-        network.body.load_state_dict(checkpoint.weights, assign=True)
-    origin = model if isinstance(model, str) and model in trained_names() else path.name
-    return Detector(network.to(choose_device(device)).eval(), checkpoint.classes, origin, checkpoint.trained_on)
+    path, where, trained_on = _find(model), choose_device(device), frozenset[str]()
+    if (cfg or names) and (path.suffix == ".safetensors" or model in PUBLISHED):
+        raise InputError(f"{model} brings its own network and class names; a cfg and names go with a .weights file")
+    if model in PUBLISHED:
+        network = design_for("yolov1-local").build(Grid(B=PUBLISHED[str(model)][0]), blank=True)
+        read_weights(path, network.body)
+        classes: tuple[str, ...] = VOC_CLASSES
+    elif cfg or path.suffix == ".weights":
+        network, classes = read_darknet(path, Path(cfg) if cfg else None, Path(names) if names else None)
+    else:
+        checkpoint = Checkpoint.read(path)
+        with blame(path), torch.random.fork_rng(devices=[]):
+            if isinstance(checkpoint.design, LayerDesign) and checkpoint.design.classifier:
+                raise InputError("this is a classifier; train a detector from it with --start-from")
+            network = checkpoint.design.build(checkpoint.grid, blank=True, backbone_folder=backbone)
+            network.body.load_state_dict(checkpoint.weights, assign=True)
+        classes, trained_on = checkpoint.classes, checkpoint.trained_on
+    return Detector(network.to(where).eval(), classes, str(model), trained_on)
 
 
 def create(
     model: str,
-    classes: Sequence[str],
+    classes: Sequence[str] = VOC_CLASSES,
     *,
     S: int = 7,
-    B: int = 2,
+    B: int | None = None,
     seed: int = 0,
     device: str | None = None,
     backbone: Folder = None,
     **changes: Any,
 ) -> Detector:
-    """An untrained detector for these classes. `changes` replace fields of its design, such as `size`."""
-    if model not in PRESETS:
-        raise InputError(f"no architecture is named {model!r}; there are: {', '.join(PRESETS)}")
-    if not classes:
-        raise InputError("a detector needs at least one class, and the data has no labelled object")
+    """An untrained detector. `changes` are settings of its architecture, such as `size`, `width` and `batch_norm`."""
+    grid = Grid(S, (3 if model == "yolov1-local" else 2) if B is None else B, len(classes))
+    return Detector(_untrained(design_for(model, **changes), grid, seed, device, backbone), tuple(classes), model)
+
+
+def create_classifier(
+    model: str, classes: Sequence[str], *, seed: int = 0, device: str | None = None, **changes: Any
+) -> Model:
+    """The early layers of an architecture as an untrained classifier: the paper's first stage."""
+    design = design_for(model, classifier=True, **changes)
+    return Model(_untrained(design, Grid(1, 1, len(classes)), seed, device), tuple(classes), model)
+
+
+def start_from(model: Model, source: File) -> int:
+    """Give a model the first layers of another, and return how many.
+
+    `source` is a checkpoint or a run's folder, a Darknet backbone's .weights, or "darknet-imagenet".
+    """
+    path = _find(source)
+    if path.suffix == ".safetensors":
+        checkpoint = Checkpoint.read(path)
+        if not (layers := model.take_first_layers(checkpoint.weights)):
+            raise InputError(
+                f"not even the first layer of {source} fits; the architecture, width and batch norm must agree"
+            )
+        model.trained_on |= checkpoint.trained_on
+    elif isinstance(model.network.design, LayerDesign):
+        layers = read_weights(path, model.network.body, partial=True)
+    else:
+        raise InputError(f"Darknet's weights do not fit {model.origin}, which has a timm backbone")
+    model.origin += f" from {source}"
+    return layers
+
+
+def with_classes(detector: Detector, classes: Sequence[str], seed: int = 0, backbone: Folder = None) -> Detector:
+    """A trained detector, ready to learn these classes. If they are not its own, it gets a new last layer."""
+    if set(classes) == set(detector.classes):
+        return detector
+    old = detector.network
+    network = _untrained(old.design, Grid(old.grid.S, old.grid.B, len(classes)), seed, str(old.device), backbone)
+    fresh = network.body.state_dict()
+    network.body.load_state_dict(
+        {
+            name: tensor if tensor.shape == fresh[name].shape else fresh[name]
+            for name, tensor in old.body.state_dict().items()
+        }
+    )
+    return Detector(network, tuple(classes), detector.origin, detector.trained_on)
+
+
+def _untrained(design: Design, grid: Grid, seed: int, device: str | None, backbone: Folder = None) -> Network:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        network = replace(PRESETS[model][0], **changes).build(Grid(S, B, len(classes)), backbone_folder=backbone)
-    return Detector(network.to(choose_device(device)), tuple(classes), model)
+        return design.build(grid, backbone_folder=backbone).to(choose_device(device))
 
 
-def trained_names() -> list[str]:
-    return sorted(path.stem for path in WEIGHTS.glob("*.safetensors"))
-
-
-def _find(model: str | os.PathLike[str]) -> Path:
-    if model in trained_names():
-        return WEIGHTS / f"{model}.safetensors"
+def _find(model: File) -> Path:
+    ours = {path.stem: path for path in sorted(WEIGHTS.glob("*.safetensors"))}
+    remote = {"darknet-imagenet": IMAGENET_BACKBONE, **{name: file for name, (_, file) in PUBLISHED.items()}}
+    if isinstance(model, str) and model in ours | remote:
+        return ours.get(model) or fetch(remote[model], data_home() / "weights")
     path = Path(model).expanduser()
     path = path / "best.safetensors" if path.is_dir() else path
     if not path.is_file():
-        raise InputError(f"{path}: no such file, and no trained model of that name ({', '.join(trained_names())})")
+        raise InputError(f"{path}: no such file, and no trained model of that name ({', '.join([*ours, *PUBLISHED])})")
     return path

@@ -3,16 +3,15 @@
 import argparse
 import sys
 
-from ..terminal import add_machine_options, run
+from ..terminal import TRAINED, add_trained_model, given, run
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m yolo_teach.app", description="Open a detector cell by cell.")
-    parser.add_argument("--model", default="voc", help="a checkpoint or the name of trained weights (default: voc)")
+    add_trained_model(parser)
     parser.add_argument("--port", type=int, help="default: the first free one from 7860")
     parser.add_argument("--open", action="store_true", help="open the page in a browser")
     parser.add_argument("--share", action="store_true", help="also make a public link that anyone can use")
-    add_machine_options(parser)
     options = parser.parse_args()
     if options.port is not None and not 1 <= options.port <= 65535:
         parser.error("--port must be from 1 to 65535")
@@ -21,7 +20,7 @@ def main() -> int:
         from ..zoo import load
         from .server import launch
 
-        detector = load(options.model, device=options.device, backbone=options.backbone)
+        detector = load(options.model, **given(options, *TRAINED))
         launch(detector, port=options.port, share=options.share, open_browser=options.open).block_thread()
         return 0
 

@@ -53,7 +53,7 @@ def build_page(detector: Detector) -> gr.Blocks:
         scene = gr.State(first)
         gr.HTML(
             "<b style='font-size:1.4em'>Look once.</b> <b>Click any cell of the picture</b> to see the "
-            f"{grid.shape[-1]} numbers that the detector <code>{escape(detector.origin)}</code> gave for it."
+            f"{grid.shape[-1]} numbers that the detector <code>{escape(Path(detector.origin).name)}</code> gave for it."
         )
         with gr.Row():
             with gr.Column(scale=2, min_width=170):

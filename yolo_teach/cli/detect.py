@@ -10,7 +10,7 @@ from ..data.picture import SUFFIXES, find_pictures, read_picture
 from ..errors import InputError
 from ..files import atomically
 from ..look import THRESHOLD, check_share
-from ..terminal import complain
+from ..terminal import TRAINED, complain, given
 from ..zoo import load
 
 BOXED = ".boxed.jpg"
@@ -26,7 +26,7 @@ def run(options: Namespace) -> int:
             status = 1
         paths += found
     outputs = _outputs(paths, Path(options.out)) if options.out else {}
-    detector = load(options.model, device=options.device, backbone=options.backbone)
+    detector = load(options.model, **given(options, *TRAINED))
 
     for path in paths:
         try:

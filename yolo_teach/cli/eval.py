@@ -5,12 +5,13 @@ from argparse import Namespace
 
 from ..data.reading import choose_split, read_dataset
 from ..evaluation import evaluate
+from ..terminal import TRAINED, given
 from ..zoo import load
 
 
 def run(options: Namespace) -> int:
-    dataset = read_dataset(options.data, options.split or choose_split(options.data, ["val", "test"]))
-    detector = load(options.model, device=options.device, backbone=options.backbone)
+    dataset = read_dataset(options.data, options.split or choose_split(options.data, ["test", "val"]))
+    detector = load(options.model, **given(options, *TRAINED))
     score = evaluate(detector, dataset, options.method)
     if options.json:
         about = {"model": options.model, "split": dataset.split, "images": score.pictures, "method": score.method}

@@ -1,35 +1,69 @@
-"""`train`: a line for each checkpoint, and at the end which one to use."""
+"""`train` and `pretrain`: a line for each epoch, and at the end which checkpoint to use."""
 
+import os
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tqdm.auto import tqdm
 
-from ..data.reading import choose_split, read_dataset
+from ..data.dataset import Dataset
+from ..data.reading import choose_split, read_dataset, read_for_classifier
+from ..errors import InputError
+from ..model import Model
+from ..presets import RECIPES, is_architecture, recipe_for
+from ..terminal import DESIGN, TRAINED, given
 from ..training import train
 from ..training.run import Row
-from ..zoo import PRESETS, create
+from ..zoo import create, create_classifier, load, start_from, with_classes
 
 
 def run(options: Namespace) -> int:
-    def given(*names: str) -> dict[str, Any]:
-        return {name: getattr(options, name) for name in names if getattr(options, name) is not None}
+    if options.model in ("yolov1", "fast-yolo") and options.batch_norm is None:
+        options.batch_norm = options.recipe != "paper"
+    if options.command == "pretrain":
+        dataset = read_for_classifier(options.data, options.split)
+        model = create_classifier(options.model, dataset.classes, **given(options, *DESIGN, "seed", "device"))
+    else:
+        dataset = read_dataset(options.data, options.split or choose_split(options.data, ["train", "trainval"]))
+        model = _detector(options, dataset)
 
-    dataset = read_dataset(options.data, options.split or choose_split(options.data, ["train", "trainval"]))
-    detector = create(options.model, dataset.classes, **given("S", "B", "size", "seed", "device", "backbone"))
-    changes = given("epochs", "batch_size", "learning_rate", "holdout", "patience", "seed")
-    print(dataset, detector, sep="\n")
-    train(detector, dataset, replace(PRESETS[options.model][1], **changes), options.out, on_epoch=_report)
-    print(f"Done. The weights to use: {Path(options.out) / 'best.safetensors'}")
+    recipe = RECIPES[options.recipe] if options.recipe else recipe_for(options.model, model.network.design)
+    changes = given(options, "epochs", "batch_size", "learning_rate", "holdout", "check_every", "patience", "seed")
+    _say(f"{dataset}\n{model}")
+    machine = given(options, "micro_batch", "precision")
+    train(model, dataset, replace(recipe, **changes), options.out, on_epoch=_report, **machine)
+    _say(f"Done. The weights to use: {Path(options.out) / 'best.safetensors'}")
     return 0
+
+
+def _detector(options: Namespace, dataset: Dataset) -> Model:
+    if not dataset.classes:
+        raise InputError(f"{options.data} has no labelled object to learn from")
+    if is_architecture(options.model) and not options.cfg:
+        detector = create(options.model, dataset.classes, **given(options, *DESIGN, "seed", "device", "backbone"))
+    elif changes := given(options, *DESIGN, "start_from"):
+        raise InputError(f"{options.model} is no architecture's name, so {', '.join(changes)} cannot be set")
+    else:
+        trained = load(options.model, **given(options, *TRAINED))
+        detector = with_classes(trained, dataset.classes, **given(options, "seed", "backbone"))
+    if options.start_from:
+        _say(f"Took {start_from(detector, options.start_from)} layers from {options.start_from}.")
+    return detector
 
 
 def _report(history: list[Row]) -> None:
     row = history[-1]
-    score = "" if row["mAP"] is None else f"  held-out mAP {100 * row['mAP']:.1f} (11-point)"
-    tqdm.write(
-        f"epoch {row['epoch']:3}  loss {row['loss']:.3f}{score}  {row['seconds']:.0f} s"
-        f"  ({row['dropped_boxes']} boxes lost their cell to a larger one)"
-    )
+    parts = [f"epoch {row['epoch']:3}", f"loss {row['loss']:.3f}"]
+    for name, label in (("mAP", "mAP (11-point)"), ("accuracy", "accuracy")):
+        if row.get(name) is not None:
+            parts.append(f"held-out {label} {100 * row[name]:.1f}")
+    parts.append(f"{row['seconds']:.0f} s")
+    if row["dropped_boxes"]:
+        parts.append(f"({row['dropped_boxes']} boxes lost their cell to a larger one)")
+    _say("  ".join(parts))
+
+
+def _say(text: str) -> None:
+    if os.environ.get("RANK", "0") == "0":  # once, however many processes train
+        tqdm.write(text)

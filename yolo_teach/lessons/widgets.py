@@ -37,6 +37,15 @@ def pipeline_explorer(picture: Image.Image, look: Look, step: str = STEPS[0]) ->
     )
 
 
+def live_curves() -> Callable[[list[dict[str, Any]]], None]:
+    """For `train(..., on_epoch=live_curves())`: one chart in the notebook, redrawn as the run goes."""
+    from ..plots.curves import draw_curves  # Matplotlib's figures are slow to import
+
+    handle = ipython.DisplayHandle()
+    handle.display(ipython.Pretty("The curves appear here after the first epoch."))
+    return lambda history: handle.update(ipython.Image(_jpeg(draw_curves(history))))
+
+
 def show(picture: Image.Image) -> None:
     """Display a picture at the workbook's width."""
     ipython.display(ipython.Image(_jpeg(picture), width=_width(picture)))

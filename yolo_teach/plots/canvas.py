@@ -78,10 +78,13 @@ class Canvas:
 
     def write(self, point: Sequence[float], text: str, size: float = 15, anchor: str = "mm") -> None:
         x, y = self.place(point)
-        self.pen.text((x, y), text, "white", _font(size * self.unit), anchor, stroke_width=2, stroke_fill="black")
+        self.pen.text(
+            (x, y), _one_line(text), "white", _font(size * self.unit), anchor, stroke_width=2, stroke_fill="black"
+        )
 
     def label(self, box: Sequence[float], text: str, colour: str) -> None:
         """A tag on the box's top edge, moved down if another is there. With no free place it is left out."""
+        text = _one_line(text)
         font, (left, top, _, _) = _font(17 * self.unit), self.place(box)
         width, height = font.getlength(text) + 8 * self.unit, 23 * self.unit
         left = max(0, min(left, self.picture.width - width))
@@ -95,6 +98,10 @@ class Canvas:
                 ink = "black" if ImageColor.getcolor(colour, "L") > 125 else "white"  # type: ignore[operator]
                 self.pen.text((left + 4 * self.unit, y + height / 2), text, ink, font, "lm")
                 return
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.splitlines())[:80]
 
 
 def _rgba(colour: str, opacity: float) -> tuple[int, ...]:

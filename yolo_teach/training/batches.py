@@ -14,7 +14,7 @@ from ..data.augment import Views
 from ..data.dataset import Dataset
 from ..errors import InputError
 from ..evaluation import read_batches
-from .tasks import Detection
+from .tasks import Task
 
 
 class Batch(NamedTuple):
@@ -29,7 +29,7 @@ class Cache:
     It lives in a nameless temporary file, so it may be larger than memory, and is gone however the run ends.
     """
 
-    def __init__(self, task: Detection, dataset: Dataset, title: str) -> None:
+    def __init__(self, task: Task, dataset: Dataset, title: str) -> None:
         self.task, self.network = task, task.model.network
         samples = []
         with tempfile.TemporaryFile() as file, torch.no_grad():
@@ -77,8 +77,11 @@ class Cache:
                 yield Batch(inputs, targets.to(inputs.device), dropped)
 
     def _read(self, indices: Tensor) -> Tensor:
-        return torch.from_numpy(self.rows[indices.numpy()])
+        rows = torch.from_numpy(self.rows[indices.numpy()])
+        return (
+            rows.pin_memory() if self.network.device.type == "cuda" else rows
+        )  # so that it crosses while the GPU works
 
     def _on_device(self, rows: Tensor) -> Tensor:
-        inputs = rows.to(self.network.device).float()
+        inputs = rows.to(self.network.device, non_blocking=rows.is_pinned()).float()
         return inputs if self.network.frozen else inputs.div_(255)

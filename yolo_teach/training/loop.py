@@ -15,19 +15,20 @@ from tqdm.auto import tqdm
 from ..data.dataset import Dataset
 from ..detector import Detector
 from ..errors import InputError
+from ..model import Model
 from ..models.checkpoint import Checkpoint
 from .batches import Cache
 from .recipe import Recipe
 from .run import Row, Run
 from .step import Precision, Stepper
-from .tasks import Detection
+from .tasks import Classification, Detection, Task
 from .team import Team
 
 log = logging.getLogger(__name__)
 
 
 def train(
-    model: Detector,
+    model: Model,
     dataset: Dataset,
     recipe: Recipe,
     out: str | os.PathLike[str],
@@ -46,7 +47,10 @@ def train(
     if micro_batch < 1:
         raise InputError(f"micro_batch must be at least 1, not {micro_batch}")
     dataset, folder = dataset.with_classes(model.classes), Path(out).expanduser()
-    task, team = Detection(model, recipe), Team(model.network.device)
+    task: Task = Detection(model, recipe) if isinstance(model, Detector) else Classification(model, recipe)
+    if isinstance(task, Classification):
+        dataset = dataset.one_object_each()
+    team = Team(model.network.device)
 
     with _locked(folder) if team.leads else nullcontext(), torch.random.fork_rng(devices=[]):
         run = Run(folder, model, dataset, recipe, task.score_name)
@@ -85,6 +89,7 @@ def _epochs(run: Run, stepper: Stepper, dataset: Dataset) -> Iterator[None]:
     if batch_size < team.size:
         raise InputError(f"a batch of {batch_size} cannot be shared among {team.size} processes")
     team.follow_leader(body)
+    torch.backends.cudnn.benchmark = True  # the input never changes size, so it pays to look for the fastest kernels
 
     done = len(run.history) * steps
     with tqdm(desc="Training", total=recipe.epochs * steps, initial=done, disable=None if team.leads else True) as bar:
@@ -117,7 +122,7 @@ def _epochs(run: Run, stepper: Stepper, dataset: Dataset) -> Iterator[None]:
             yield
 
 
-def _caches(task: Detection, dataset: Dataset) -> tuple[Cache, Cache | None]:
+def _caches(task: Task, dataset: Dataset) -> tuple[Cache, Cache | None]:
     """The pictures to train on, and those held out, if they have anything to score."""
     if not any(len(sample.truth) for sample in dataset.samples):
         raise InputError("the data has no labelled object to learn from")

@@ -1,6 +1,7 @@
 """How a network is trained."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,6 +10,8 @@ from torch import nn
 
 from ..data.augment import Augmentation
 from ..errors import InputError
+
+WIDE = 1500  # inputs to one unit, above which its weights learn more slowly
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,10 +58,16 @@ class Recipe:
         return self.learning_rate * (1 if progress < 75 / 135 else 0.1 if progress < 105 / 135 else 0.01)
 
     def make_optimizer(self, body: nn.Module) -> torch.optim.Optimizer:
-        groups = [
-            {"params": [each for each in body.parameters() if each.ndim > 1], "weight_decay": self.weight_decay},
-            {"params": [each for each in body.parameters() if each.ndim <= 1], "weight_decay": 0.0},  # biases, norms
-        ]
+        """Each group of parameters has a `pace`: its share of the learning rate."""
+        groups = defaultdict(list)
+        for part in (*body.children(), body):
+            for parameter in part.parameters(recurse=part is not body):
+                pace = getattr(part, "pace", 1.0)
+                if self.optimizer == "adamw":
+                    # Adam moves every weight by about the same step, so a unit with 50,000 inputs would leap.
+                    pace *= min(1.0, WIDE / parameter[0].numel())
+                groups[pace, self.weight_decay if parameter.ndim > 1 else 0.0].append(parameter)  # not biases or norms
+        settings = [{"params": each, "pace": pace, "weight_decay": decay} for (pace, decay), each in groups.items()]
         if self.optimizer == "sgd":
-            return torch.optim.SGD(groups, self.learning_rate, momentum=0.9)
-        return torch.optim.AdamW(groups, self.learning_rate, betas=(0.9, 0.99), fused=True)
+            return torch.optim.SGD(settings, self.learning_rate, momentum=0.9)
+        return torch.optim.AdamW(settings, self.learning_rate, betas=(0.9, 0.99), fused=True)

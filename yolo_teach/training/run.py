@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 
 from ..data.dataset import Dataset
-from ..detector import Detector
 from ..errors import InputError
 from ..files import atomically
+from ..model import Model
 from ..models.checkpoint import Checkpoint
 from .recipe import Recipe
 
@@ -23,7 +23,7 @@ Row = dict[str, Any]  # one epoch: its number, loss terms, score and time
 class Run:
     """Opens a folder for a new run, or finds in it this very run to go on with. Any other run is refused."""
 
-    def __init__(self, folder: Path, model: Detector, dataset: Dataset, recipe: Recipe, score_name: str) -> None:
+    def __init__(self, folder: Path, model: Model, dataset: Dataset, recipe: Recipe, score_name: str) -> None:
         self.model, self.recipe, self.score_name = model, recipe, score_name
         self.last, self.best, self.log = folder / "last.safetensors", folder / "best.safetensors", folder / "log.csv"
         settings = {

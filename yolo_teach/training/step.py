@@ -6,14 +6,14 @@ import torch
 from torch import Tensor, nn
 
 from .batches import Batch
-from .tasks import Detection
+from .tasks import Task
 from .team import Team
 
 Precision = Literal["auto", "fp32", "fp16", "bf16"]
 
 
 class Stepper:
-    def __init__(self, task: Detection, team: Team, micro_batch: int, precision: Precision) -> None:
+    def __init__(self, task: Task, team: Team, micro_batch: int, precision: Precision) -> None:
         self.task, self.team, self.micro_batch = task, team, micro_batch
         self.body, self.device = task.model.network.body, task.model.network.device
         self.dtype = choose_dtype(precision, self.device)
@@ -47,7 +47,7 @@ class Stepper:
             self.scaler.unscale_(self.optimizer)
             nn.utils.clip_grad_norm_(self.body.parameters(), self.task.recipe.max_gradient_norm)
         for group in self.optimizer.param_groups:
-            group["lr"] = rate
+            group["lr"] = rate * group["pace"]
         self.scaler.step(self.optimizer)
         self.scaler.update()
         return dict(zip(terms, loss.tolist(), strict=True))

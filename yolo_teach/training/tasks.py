@@ -1,17 +1,20 @@
 """What the trainer needs to know about a job: its inputs, targets, loss terms and score."""
 
+import math
 from dataclasses import dataclass
 
 import torch
 from PIL import Image
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 
 from ..boxes import pixels_to_unit
 from ..data.augment import Views
 from ..data.dataset import Dataset, Sample
-from ..detector import Detector, to_input
+from ..detector import Detector
 from ..evaluation import score_tensors
 from ..loss import yolo_loss
+from ..model import Model, to_input
 from .recipe import Recipe
 
 
@@ -42,3 +45,30 @@ class Detection:
 
     def score(self, outputs: Tensor, dataset: Dataset) -> float:
         return score_tensors(self.model, list(outputs), dataset).mean_ap
+
+
+@dataclass
+class Classification:
+    """The paper's first stage. Each sample has one object, and its box is cut out to be the picture."""
+
+    model: Model
+    recipe: Recipe
+    score_name = "accuracy"
+
+    def prepare(self, picture: Image.Image, sample: Sample) -> Tensor:
+        x1, y1, x2, y2 = sample.truth.boxes[0].tolist()
+        return to_input(picture.crop((int(x1), int(y1), math.ceil(x2), math.ceil(y2))), self.model.network.design)
+
+    def targets(self, samples: list[Sample], views: Views) -> tuple[Tensor, int]:
+        return torch.cat([each.truth.labels for each in samples]), 0
+
+    def loss(self, output: Tensor, targets: Tensor) -> dict[str, Tensor]:
+        return {"classes": cross_entropy(output, targets)}
+
+    def score(self, outputs: Tensor, dataset: Dataset) -> float:
+        return float(
+            (outputs.argmax(dim=1) == torch.cat([each.truth.labels for each in dataset.samples])).float().mean()
+        )
+
+
+Task = Detection | Classification

@@ -1,0 +1,131 @@
+"""Every command and its arguments. Nothing slow is imported here, so --help answers at once."""
+
+from argparse import ArgumentParser, BooleanOptionalAction
+from collections.abc import Callable
+from typing import Any
+
+from ..terminal import add_machine_options, add_trained_model
+
+ARCHITECTURES = "yolov1, fast-yolo, yolov1-local, yolov1-tiny"
+DATA = "a data set's folder, or shapes, voc2007, voc2012, voc2007+voc2012, people-art"
+
+
+def build_parser() -> ArgumentParser:
+    parser = ArgumentParser(
+        prog="yolo-teach",
+        description="Run, train and score YOLO detectors.",
+        epilog="The app: python -m yolo_teach.app",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    _add(commands, "detect", "find the objects in pictures", "detect", _detect)
+    _add(commands, "train", "train a detector; the same command resumes an interrupted run", "train", _train)
+    _add(commands, "pretrain", "train a network's first layers as a classifier", "train", _pretrain)
+    _add(commands, "eval", "score a detector on labelled pictures", "eval", _eval)
+    _add(commands, "summary", "list each layer's shape, parameters, FLOPs and receptive field", "summary", _summary)
+    _add(commands, "export", "write a detector as Darknet's .weights, .cfg and .names", "export", _export)
+    data = commands.add_parser("data", help="get a data set").add_subparsers(dest="job", required=True, metavar="JOB")
+    _add(data, "download", "fetch public data sets into $YOLO_TEACH_DATA", "data", _download)
+    _add(data, "shapes", "generate a data set of shapes", "data", _shapes)
+    return parser
+
+
+def _add(commands: Any, name: str, purpose: str, module: str, add_arguments: Callable[[ArgumentParser], None]) -> None:
+    parser = commands.add_parser(name, help=purpose, description=purpose)
+    parser.set_defaults(module=module)
+    add_arguments(parser)
+
+
+def _detect(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a picture, or a folder of them")
+    parser.add_argument("--threshold", type=float, help="show scores above this (default: 0.2)")
+    parser.add_argument("--out", metavar="PATH", help="a folder for the boxed pictures; for one picture, also a file")
+    parser.add_argument("--json", action="store_true", help="print a line of JSON for each picture")
+    add_trained_model(parser)
+
+
+def _eval(parser: ArgumentParser) -> None:
+    parser.add_argument("--data", required=True, metavar="PATH", help=DATA)
+    parser.add_argument("--split", help="default: test, or else val")
+    parser.add_argument("--method", choices=["11-point", "area"], default="11-point", help="how AP is computed")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    add_trained_model(parser)
+
+
+def _export(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", required=True, metavar="PATH", help="the .weights file; the other two go beside it")
+    add_trained_model(parser)
+
+
+def _summary(parser: ArgumentParser) -> None:
+    add_trained_model(parser, f"trained weights, or an architecture: {ARCHITECTURES}, timm:NAME")
+    _network(parser, detector=True)
+
+
+def _train(parser: ArgumentParser) -> None:
+    add_trained_model(
+        parser,
+        f"{ARCHITECTURES}, timm:NAME; voc or shapes, to repeat their training; or weights to go on from",
+        required=True,
+    )
+    parser.add_argument(
+        "--start-from", metavar="M", help="take the first layers from a run, a .weights file or darknet-imagenet"
+    )
+    _run(parser)
+    _network(parser, detector=True)
+
+
+def _pretrain(parser: ArgumentParser) -> None:
+    parser.add_argument("--model", required=True, help=ARCHITECTURES)
+    add_machine_options(parser)
+    _run(parser, f"a folder with a folder for each class; or, to cut out its objects, {DATA}")
+    _network(parser, detector=False)
+
+
+def _run(parser: ArgumentParser, data: str = DATA) -> None:
+    parser.add_argument("--data", required=True, metavar="PATH", help=data)
+    parser.add_argument("--split", help="default: train, or else trainval")
+    parser.add_argument("--out", required=True, metavar="DIR", help="the folder for this run")
+    parser.add_argument("--micro-batch", type=int, help="pictures in memory at once (default: 32)")
+    parser.add_argument("--precision", choices=["auto", "fp32", "fp16", "bf16"], help="default: half on CUDA")
+    recipe = parser.add_argument_group("the recipe")
+    recipe.add_argument(
+        "--recipe", choices=["modern", "paper", "voc", "shapes"], help="default: the model's own, or modern"
+    )
+    recipe.add_argument("--epochs", type=int)
+    recipe.add_argument("--batch-size", type=int)
+    recipe.add_argument("--learning-rate", type=float, help="at its peak")
+    recipe.add_argument("--holdout", type=float, help="the share of the split that chooses the best checkpoint")
+    recipe.add_argument("--check-every", type=int, metavar="EPOCHS", help="how often to score and save (default: 1)")
+    recipe.add_argument("--patience", type=int, metavar="EPOCHS", help="stop after so long without a better score")
+    recipe.add_argument("--seed", type=int)
+
+
+def _network(parser: ArgumentParser, detector: bool) -> None:
+    network = parser.add_argument_group("changes to an architecture")
+    network.add_argument("--size", type=int, help="the input's side in pixels")
+    network.add_argument("--width", type=float, help="multiplies the number of filters")
+    network.add_argument(
+        "--batch-norm", action=BooleanOptionalAction, help="on in training, except with --recipe paper"
+    )
+    if detector:
+        network.add_argument(
+            "--fine-tune", dest="frozen", action="store_false", default=None, help="train the timm backbone too"
+        )
+        network.add_argument("-S", type=int, help="cells along each side (default: 7)")
+        network.add_argument("-B", type=int, help="boxes for each cell (default: 2)")
+
+
+def _download(parser: ArgumentParser) -> None:
+    parser.add_argument("names", nargs="+", choices=["voc2007", "voc2012", "people-art"], help="0.9, 2.0 and 0.2 GB")
+
+
+def _shapes(parser: ArgumentParser) -> None:
+    parser.add_argument("out", metavar="DIR", help="a new folder")
+    parser.add_argument("--train", type=int, metavar="N", help="pictures in this split (default: 6000)")
+    parser.add_argument("--val", type=int, metavar="N", help="default: 500")
+    parser.add_argument("--pixels", type=int, help="a picture's side (default: 128)")
+    parser.add_argument("--size", type=float, nargs=2, metavar=("MIN", "MAX"), help="of a shape (default: 0.2 0.45)")
+    parser.add_argument("--count", type=int, nargs=2, metavar=("MIN", "MAX"), help="shapes in a picture (default: 1 3)")
+    parser.add_argument("--overlap", type=float, help="the most that two boxes share (default: 0.1)")
+    parser.add_argument("--style", choices=["solid", "outline", "cluttered"])
+    parser.add_argument("--seed", type=int)

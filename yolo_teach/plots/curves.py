@@ -1,0 +1,39 @@
+"""A run's history as two charts: the loss terms, and the held-out score."""
+
+from typing import Any
+
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from PIL import Image
+
+TERMS = {"centre": "#0072b2", "size": "#56b4e9", "object": "#009e73", "no_object": "#e69f00", "classes": "#cc79a7"}
+SCORES = {"mAP": "mAP (11-point), %", "accuracy": "accuracy, %"}
+
+
+def draw_curves(history: list[dict[str, Any]]) -> Image.Image:
+    """`history` is what `train` returns, and what it passes to `on_epoch`."""
+    figure = Figure(figsize=(10, 3.6), dpi=96, layout="constrained")
+    losses, scores = figure.subplots(1, 2, sharex=True)
+    for term, colour in TERMS.items():
+        if term in history[0]:
+            losses.plot(*_series(history, term), ".-", color=colour, label=term.replace("_", " "))
+    losses.set(title="Loss terms in training", ylabel="loss per picture", yscale="log")
+    losses.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+    score = next(name for name in SCORES if name in history[0])
+    epochs, values = _series(history, score)
+    scores.plot(epochs, [100 * value for value in values], ".-", color="black", clip_on=False)
+    latest = f"{100 * values[-1]:.1f}" if values else "not scored"
+    scores.set(title=f"Held-out pictures: {latest}", ylabel=SCORES[score], ylim=(0, 100))
+    for axes in (losses, scores):
+        axes.set_xlabel("epoch")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        axes.grid(alpha=0.3)
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    return Image.frombytes("RGBA", size, pixels).convert("RGB")
+
+
+def _series(history: list[dict[str, Any]], name: str) -> tuple[list[int], list[float]]:
+    rows = [row for row in history if row[name] is not None]
+    return [row["epoch"] for row in rows], [row[name] for row in rows]

@@ -1,0 +1,73 @@
+"""The architectures and the recipes that have names."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from .data.augment import Augmentation
+from .errors import InputError
+from .models import yolov1
+from .models.head import BackboneDesign
+from .models.layers import LayerDesign
+from .models.network import Design, check_width
+from .training.recipe import Recipe
+
+MOVES = Augmentation(zoom=1.35, stretch=1.15, shift=0.22, flip=True)
+RECIPES = {
+    "modern": Recipe(epochs=60, batch_size=64, learning_rate=1e-3, augmentation=replace(MOVES, colour=1.5)),
+    # The paper does not say how long it warms up, and the flips are Darknet's.
+    "paper": Recipe(
+        epochs=135,
+        batch_size=64,
+        optimizer="sgd",
+        learning_rate=1e-2,
+        schedule="steps",
+        warm_up=5 / 135,
+        weight_decay=5e-4,
+        max_gradient_norm=None,
+        augmentation=Augmentation(zoom=1.2, shift=0.2, flip=True, colour=1.5),
+        holdout=0,
+    ),
+    # The recipes that made the weights of these names
+    "voc": Recipe(epochs=45, augmentation=MOVES),
+    "shapes": Recipe(
+        epochs=20, batch_size=64, augmentation=Augmentation(zoom=1.15, shift=0.1, flip=True), holdout=0.05
+    ),
+}
+
+
+def _on_backbone(backbone: str, size: int = 448, width: float = 1.0, frozen: bool = True) -> Design:
+    return BackboneDesign(backbone=backbone, size=size, width=32 * max(1, round(5 * check_width(width))), frozen=frozen)
+
+
+ARCHITECTURES: dict[str, Callable[..., Design]] = {
+    **{name: partial(yolov1.design, name) for name in yolov1.TABLES},
+    "voc": partial(_on_backbone, "vit_small_patch14_dinov2.lvd142m", size=294),
+    "shapes": partial(yolov1.design, "fast-yolo", size=56, width=0.125, batch_norm=True),
+}
+
+
+def is_architecture(name: str) -> bool:
+    return name in ARCHITECTURES or name.startswith("timm:")
+
+
+def design_for(name: str, **changes: Any) -> Design:
+    """One of the ARCHITECTURES, or `timm:NAME` for a head on that backbone."""
+    if name.startswith("timm:"):
+        make: Callable[..., Design] = partial(_on_backbone, name.removeprefix("timm:"))
+    elif name in ARCHITECTURES:
+        make = ARCHITECTURES[name]
+    else:
+        raise InputError(f"no architecture is named {name!r}; there are: {', '.join(ARCHITECTURES)}, timm:NAME")
+    if unknown := [key for key in changes if key not in inspect.signature(make).parameters]:
+        raise InputError(f"{name} has no setting {', '.join(unknown)}")
+    return make(**changes)
+
+
+def recipe_for(name: str, design: Design) -> Recipe:
+    """The recipe that made our weights of this name; `voc` for any frozen backbone; and otherwise `modern`."""
+    if isinstance(design, LayerDesign):
+        return RECIPES["shapes" if name == "shapes" else "modern"]
+    return RECIPES["voc" if isinstance(design, BackboneDesign) and design.frozen else "modern"]
