@@ -35,7 +35,8 @@ def evaluate(detector: Detector, dataset: Dataset, method: Method = "11-point") 
     if seen := sum(sample.fingerprint in detector.trained_on for sample in dataset.samples):
         log.warning("The model was trained or chosen on %d of these %d pictures: they flatter it.", seen, len(dataset))
 
-    samples, tensors = [], []
+    samples: list[Sample] = []
+    tensors: list[Tensor] = []
     for batch, pixels in read_batches(
         dataset, lambda picture, _: to_input(picture, detector.network.design), "Scoring"
     ):

@@ -1,9 +1,12 @@
 """Read small text files, and write files so that a crash or a full disk never leaves half of one."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from filelock import FileLock
 
 from .errors import InputError
 
@@ -25,16 +28,23 @@ def read_lines(path: Path) -> list[str]:
 
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
-    """Gives a temporary path to write to. It becomes `path` only if the block ends well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{path.name}")
+    """Gives a temporary path at which to make a file or a folder. It becomes `path` only if the block ends well."""
+    staging = path.with_name(f".partial-{path.name}")
+    shutil.rmtree(staging, ignore_errors=True)  # what a killed process left
+    staging.mkdir(parents=True)
+    partial = staging / path.name
     try:
-        partial.touch()
-        usual_mode = partial.stat().st_mode
         yield partial
-        partial.chmod(usual_mode)  # safetensors makes files that only their owner can read
-        with partial.open("rb+") as file:
-            os.fsync(file.fileno())
+        if partial.is_file():
+            partial.chmod(staging.stat().st_mode & 0o666)  # safetensors makes files that only their owner can read
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def lock_for(path: Path) -> FileLock:
+    """For a `with` block in which only one process at a time may make `path`. Under torchrun, several want to."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(path.with_name(f".{path.name}.lock"))

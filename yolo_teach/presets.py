@@ -31,7 +31,7 @@ RECIPES = {
         holdout=0,
     ),
     # The recipes that made the weights of these names
-    "voc": Recipe(epochs=45, augmentation=MOVES),
+    "voc": Recipe(epochs=42, augmentation=MOVES),
     "shapes": Recipe(
         epochs=20, batch_size=64, augmentation=Augmentation(zoom=1.15, shift=0.1, flip=True), holdout=0.05
     ),

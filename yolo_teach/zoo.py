@@ -15,6 +15,7 @@ from .data.voc import VOC_CLASSES
 from .detector import Detector
 from .devices import choose_device
 from .errors import InputError
+from .files import lock_for
 from .grid import Grid
 from .model import Model
 from .models.checkpoint import Checkpoint, blame
@@ -129,8 +130,11 @@ def _untrained(design: Design, grid: Grid, seed: int, device: str | None, backbo
 def _find(model: File) -> Path:
     ours = {path.stem: path for path in sorted(WEIGHTS.glob("*.safetensors"))}
     remote = {"darknet-imagenet": IMAGENET_BACKBONE, **{name: file for name, (_, file) in PUBLISHED.items()}}
-    if isinstance(model, str) and model in ours | remote:
-        return ours.get(model) or fetch(remote[model], data_home() / "weights")
+    if isinstance(model, str) and model in ours:
+        return ours[model]
+    if isinstance(model, str) and model in remote:
+        with lock_for(data_home() / "weights"):
+            return fetch(remote[model], data_home() / "weights")
     path = Path(model).expanduser()
     path = path / "best.safetensors" if path.is_dir() else path
     if not path.is_file():

@@ -36,7 +36,7 @@ def scramble(network):
             tensor.uniform_(0.7, 1.3)
         elif name.endswith(("bias", "running_mean")):
             tensor.add_(0.1 * torch.randn_like(tensor))
-    network.body[-2].op.weight.mul_(10)
+    network.body[-2].op.weight.mul_(25)
     return network
 
 

@@ -2,8 +2,9 @@ import itertools
 
 import pytest
 
-from yolo_teach import photo
+from yolo_teach import photo, read_dataset, train
 from yolo_teach.lessons import widgets
+from yolo_teach.training import Recipe
 
 
 @pytest.mark.parametrize(("explorer", "views"), [(widgets.cell_explorer, 4), (widgets.pipeline_explorer, 8)])
@@ -20,3 +21,11 @@ def test_a_widget_redraws_at_every_extreme(voc, monkeypatch, explorer, views):
         seen.add((bytes(image.value), text.value))
     assert len({picture for picture, _ in seen}) >= min(views, 7)
     assert len({html for _, html in seen}) >= views
+
+
+def test_live_curves_redraw_one_chart_at_each_epoch(tiny, voc_folder, tmp_path, monkeypatch):
+    charts = []
+    monkeypatch.setattr(widgets.ipython.DisplayHandle, "update", lambda self, image: charts.append(image.data))
+    recipe = Recipe(epochs=3, check_every=2)
+    train(tiny(), read_dataset(voc_folder, "train"), recipe, tmp_path / "run", on_epoch=widgets.live_curves())
+    assert len(set(charts)) == 3

@@ -68,3 +68,11 @@ def test_a_failed_write_keeps_the_old_file(tiny, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         tiny().save(tmp_path / "x.safetensors")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_a_checkpoint_is_as_readable_as_any_file_and_what_a_kill_left_is_cleared(tiny, tmp_path):
+    (tmp_path / ".partial-x.safetensors").mkdir()
+    (tmp_path / ".partial-x.safetensors/half").touch()
+    (tmp_path / "plain").touch()
+    tiny().save(tmp_path / "x.safetensors")
+    assert [path.stat().st_mode for path in tmp_path.iterdir()] == [(tmp_path / "plain").stat().st_mode] * 2

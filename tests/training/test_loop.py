@@ -62,14 +62,14 @@ def test_held_out_pictures_are_never_trained_on(data, tmp_path, monkeypatch):
 
 
 def test_best_last_the_log_and_early_stopping(data, tmp_path, monkeypatch):
-    scores = iter([0.1, 0.5, 0.2, 0.3, 0.9])
+    scores = iter([0.1, 0.5, 0.5, 0.3, 0.9])
     monkeypatch.setattr(tasks.Detection, "score", lambda *_: next(scores))
     detector, run, seen = small(), tmp_path / "run", []
     history = train(
         detector, data, replace(RECIPE, epochs=9, patience=2), run, on_epoch=lambda _: seen.append(weights(run))
     )
-    assert [row["mAP"] for row in history] == [0.1, 0.5, 0.2, 0.3]
-    for actual, epoch in ((weights(run, "best"), 2), (detector.network.body.state_dict(), 2), (weights(run), 4)):
+    assert [row["mAP"] for row in history] == [0.1, 0.5, 0.5, 0.3]  # as good is not better
+    for actual, epoch in ((weights(run, "best"), 3), (detector.network.body.state_dict(), 3), (weights(run), 4)):
         torch.testing.assert_close(dict(actual), seen[epoch - 1], rtol=0, atol=0)
     rows = list(csv.DictReader((run / "log.csv").read_text().splitlines()))
     assert [row["epoch"] for row in rows] == ["1", "2", "3", "4"]

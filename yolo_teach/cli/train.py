@@ -32,7 +32,11 @@ def run(options: Namespace) -> int:
     changes = given(options, "epochs", "batch_size", "learning_rate", "holdout", "check_every", "patience", "seed")
     _say(f"{dataset}\n{model}")
     machine = given(options, "micro_batch", "precision")
-    train(model, dataset, replace(recipe, **changes), options.out, on_epoch=_report, **machine)
+    try:
+        train(model, dataset, replace(recipe, **changes), options.out, on_epoch=_report, **machine)
+    except KeyboardInterrupt:
+        _say("The same command goes on from the last checkpoint.")
+        raise
     _say(f"Done. The weights to use: {Path(options.out) / 'best.safetensors'}")
     return 0
 

@@ -40,10 +40,12 @@ IMAGENET_BACKBONE = Remote(
 
 def read_darknet(weights: Path, cfg: Path | None, names: Path | None) -> tuple[Network, tuple[str, ...]]:
     """A .cfg or .names that is not given is looked for beside the weights. With no names, 20 classes are VOC's."""
-    if cfg is None and not (cfg := weights.with_suffix(".cfg")).exists():
-        raise InputError(f"{weights} holds only numbers; name the network's .cfg with --cfg")
+    beside = weights.with_suffix(".names")
+    cfg, names = cfg or weights.with_suffix(".cfg"), names or (beside if beside.exists() else None)
+    if not cfg.exists():
+        raise InputError(f"{cfg}: no such file. A .weights file holds only numbers; name its network with --cfg")
     design, grid = read_cfg(cfg)
-    if names or (names := weights.with_suffix(".names")).exists():
+    if names:
         classes = tuple(read_lines(names))
         if not len(classes) == len(set(classes)) == grid.C:
             raise InputError(f"{names} must have {grid.C} different names, a line each, as {cfg} has classes={grid.C}")

@@ -15,6 +15,7 @@ from ..boxes import Size
 from ..errors import InputError
 
 pillow_heif.register_heif_opener()
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit here
 
 PictureSource = str | os.PathLike[str] | Image.Image | np.ndarray | Tensor
 MAX_PIXELS = 120_000_000
@@ -79,11 +80,9 @@ def _opened(source: str | os.PathLike[str] | Image.Image) -> Iterator[Image.Imag
         if isinstance(source, Image.Image):
             yield _within_limits(source)
         else:
-            with warnings.catch_warnings(action="ignore"):  # Pillow warns of large pictures that we accept
-                picture = Image.open(Path(source).expanduser(), formats=sorted(set(SUFFIXES.values())))
-            with picture:
+            with Image.open(Path(source).expanduser(), formats=sorted(set(SUFFIXES.values()))) as picture:
                 yield _within_limits(picture)
-    except Image.DecompressionBombError as error:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise InputError(f"{name}: {_TOO_LARGE}") from error
     except UnidentifiedImageError as error:
         raise InputError(

@@ -10,6 +10,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from ..errors import InputError
+from ..files import lock_for
 from .class_folders import read_class_folders
 from .dataset import Dataset
 from .download import SOURCES
@@ -81,8 +82,10 @@ def _folders(path: Where) -> list[Path]:
         return [data_home() / SOURCES[name].folder for name in names]
     folder = data_home() / folder
     if names == ["shapes"] and not folder.exists():
-        log.warning("Drawing the shapes data set into %s. This happens once.", folder)
-        Shapes().write(folder)
+        with lock_for(folder):
+            if not folder.exists():  # another process may have drawn it while we waited
+                log.warning("Drawing the shapes data set into %s. This happens once.", folder)
+                Shapes().write(folder)
     if not folder.is_dir():
         raise InputError(f"{path}: no such folder, here or in {data_home()}")
     return [folder]

@@ -2,7 +2,6 @@
 
 import math
 import random
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from PIL import Image, ImageColor, ImageDraw
 
 from ..boxes import Truth
 from ..errors import InputError
+from ..files import atomically
 from .voc import xml_text
 
 CLASSES = ("circle", "square", "triangle")
@@ -92,9 +92,7 @@ class Shapes:
             raise InputError(f"{folder} exists already; name a new folder")
         if not (0 <= train <= 10**6 and 0 <= val <= 10**6):
             raise InputError("a split has from 0 to 1,000,000 pictures")
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".shapes-", dir=folder.parent) as staging:
-            root = Path(staging, "data")
+        with atomically(folder) as root:
             for name in ("JPEGImages", "Annotations", "ImageSets/Main"):
                 (root / name).mkdir(parents=True)
             for split, count in (("train", train), ("val", val)):
@@ -104,4 +102,3 @@ class Shapes:
                     picture.save(root / "JPEGImages" / f"{stem}.jpg", quality=95)
                     (root / "Annotations" / f"{stem}.xml").write_text(xml_text(picture.size, truth, CLASSES), "utf-8")
                 (root / "ImageSets" / "Main" / f"{split}.txt").write_text("\n".join(stems), "utf-8")
-            root.rename(folder)

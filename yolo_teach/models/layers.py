@@ -2,6 +2,7 @@
 
 import math
 from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,7 +14,12 @@ from ..grid import Grid
 from .network import Design, Folder, Network, first_guess
 
 Shape = tuple[int, int]  # (channels, side) of a square map; after a dense layer the side is 1
-ACTIVATIONS = {"leaky": lambda: nn.LeakyReLU(0.1, True), "linear": nn.Identity, "relu": nn.ReLU, "logistic": nn.Sigmoid}
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "leaky": lambda: nn.LeakyReLU(0.1, True),
+    "linear": nn.Identity,
+    "relu": nn.ReLU,
+    "logistic": nn.Sigmoid,
+}
 MAX_NUMBERS = 1_000_000_000  # in all the weights, or in one picture's map; the paper's network has 272 million weights
 
 

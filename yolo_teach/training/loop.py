@@ -71,6 +71,10 @@ def train(
                 f"Try a learning rate well below {recipe.learning_rate:g}"
                 + (f", in a new folder. The last good weights are in {run.last}." if run.last.exists() else ".")
             ) from None
+        except torch.OutOfMemoryError as error:
+            raise InputError(
+                f"the GPU ran out of memory; run again with a --micro-batch below {micro_batch}"
+            ) from error
         if team.leads:
             model.network.body.load_state_dict(Checkpoint.read(run.best).weights)
         team.follow_leader(model.network.body)

@@ -42,7 +42,10 @@ class Recipe:
             "warm_up": (0 <= self.warm_up < 1, "from 0 to below 1"),
             "holdout": (0 <= self.holdout < 1, "from 0 to below 1"),
             "check_every": (self.check_every >= 1, "at least 1"),
-            "patience": (self.patience is None or self.patience >= 1, "at least 1"),
+            "patience": (
+                self.patience is None or (self.patience >= 1 and self.holdout > 0),
+                "at least 1, with a holdout",
+            ),
             "seed": (0 <= self.seed < 2**31, "from 0 to 2³¹ − 1"),
         }
         for name, (holds, rule) in rules.items():

@@ -55,8 +55,10 @@ class Run:
     def finished(self) -> bool:
         if not self.history:
             return False
-        epoch, patience = self.history[-1]["epoch"], self.recipe.patience
-        return epoch >= self.recipe.epochs or (patience is not None and epoch - self.best_row["epoch"] >= patience)
+        epoch, patience, best = self.history[-1]["epoch"], self.recipe.patience, self.best_row[self.score_name]
+        if patience is None or best is None or epoch >= self.recipe.epochs:
+            return epoch >= self.recipe.epochs
+        return epoch - next(row["epoch"] for row in self.history if row[self.score_name] == best) >= patience
 
     def save(self, optimizer: torch.optim.Optimizer, scaler: torch.GradScaler) -> None:
         state = {} if self.finished else optimizer.state_dict()["state"]
