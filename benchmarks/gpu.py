@@ -189,7 +189,7 @@ def main() -> int:
 
     device, shape = (torch.device("cpu"), {"size": 70, "width": 0.03}) if options.small else (torch.device("cuda"), {})
     report(device="cpu" if options.small else torch.cuda.get_device_name(), torch=torch.__version__)
-    agreements = [agrees_with_cpu(name, device, shape) for name in (*TABLES, "shapes", "voc")]
+    agreements = [agrees_with_cpu(name, device, shape) for name in (*TABLES, "voc")]
     for name in ("fast-yolo", "yolov1"):
         train_for(name, options.seconds, options.data, device, shape)
     return 0 if all(agreements) else 1

@@ -1,6 +1,6 @@
 """Can a full-size network fit eight real pictures? The first test of any detector and its loss.
 
-    python benchmarks/overfit.py fast-yolo [--data voc2007] [--steps 100]
+    python benchmarks/overfit.py fast-yolo [--data voc2007] [--steps 60]
 
 The score is on the very pictures that it trains on. It shows that learning works, and nothing about new pictures.
 """
@@ -20,7 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("model")
     parser.add_argument("--data", default="voc2007")
-    parser.add_argument("--steps", type=int, default=100)
+    parser.add_argument("--steps", type=int, default=60)
     parser.add_argument("--size", type=int, default=448)
     parser.add_argument("--width", type=float, default=1.0)
     parser.add_argument("--learning-rate", type=float, default=RECIPES["modern"].learning_rate)

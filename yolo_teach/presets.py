@@ -16,7 +16,7 @@ from .training.recipe import Recipe
 
 MOVES = Augmentation(zoom=1.35, stretch=1.15, shift=0.22, flip=True)
 RECIPES = {
-    "modern": Recipe(epochs=60, batch_size=64, learning_rate=1e-3, augmentation=replace(MOVES, colour=1.5)),
+    "modern": Recipe(epochs=60, batch_size=64, learning_rate=3e-3, wide=200, augmentation=replace(MOVES, colour=1.5)),
     # The paper does not say how long it warms up, and the flips are Darknet's.
     "paper": Recipe(
         epochs=135,
@@ -33,7 +33,11 @@ RECIPES = {
     # The recipes that made the weights of these names
     "voc": Recipe(epochs=42, augmentation=MOVES),
     "shapes": Recipe(
-        epochs=20, batch_size=64, augmentation=Augmentation(zoom=1.15, shift=0.1, flip=True), holdout=0.05
+        epochs=16,
+        learning_rate=4e-3,
+        wide=150,
+        augmentation=Augmentation(zoom=1.15, shift=0.1, flip=True),
+        holdout=0.05,
     ),
 }
 
@@ -45,7 +49,7 @@ def _on_backbone(backbone: str, size: int = 448, width: float = 1.0, frozen: boo
 ARCHITECTURES: dict[str, Callable[..., Design]] = {
     **{name: partial(yolov1.design, name) for name in yolov1.TABLES},
     "voc": partial(_on_backbone, "vit_small_patch14_dinov2.lvd142m", size=294),
-    "shapes": partial(yolov1.design, "fast-yolo", size=56, width=0.125, batch_norm=True),
+    "shapes": partial(yolov1.design, "shapes", size=56),
 }
 
 

@@ -30,7 +30,9 @@ def launch(detector: Detector, port: int | None = None, share: bool = False, ope
             ssr_mode=False,
             state_session_capacity=500,
             prevent_thread_lock=True,
+            quiet=True,
         )
     except OSError as error:
         raise InputError(f"cannot listen on port {port or 7860}; is it in use? Name another with --port") from error
+    print(f"The app is at {page.local_url}" + (f" and, for anyone, at {page.share_url}" if page.share_url else ""))
     return page

@@ -47,12 +47,22 @@ TABLES: dict[str, tuple[Table, Table]] = {
     # The two that Darknet released later under the paper's name, both with batch norm
     "yolov1-local": (FIRST_TWENTY, [*LAST_FOUR, Layer("local", 3, 256), DROPOUT]),
     "yolov1-tiny": (FIRST_SEVEN, [conv(3, 256)]),
+    # Fast YOLO for a laptop: a sixteenth of its filters, and for an input of 56×56 three pools fewer, so that its
+    # map is still 7×7. It has no dropout: generated pictures are too many to learn by heart.
+    "shapes": (
+        [conv(3, 8), POOL, conv(3, 8), POOL, conv(3, 8), POOL, conv(3, 8), conv(3, 16), conv(3, 32), conv(3, 64)],
+        [conv(3, 64), conv(3, 64), dense(256, "linear"), dense(1024)],
+    ),
 }
 # fmt: on
 
 
 def design(
-    name: str, size: int | None = None, width: float = 1.0, batch_norm: bool | None = None, classifier: bool = False
+    name: str,
+    size: int | None = None,
+    width: float = 1.0,
+    batch_norm: bool | None = None,
+    classifier: bool = False,
 ) -> LayerDesign:
     """One of the TABLES. `width` multiplies the number of filters; `batch_norm` follows every convolution.
 
@@ -60,10 +70,10 @@ def design(
     """
     check_width(width)
     if batch_norm is None:
-        batch_norm = name in ("yolov1-local", "yolov1-tiny")
+        batch_norm = name in ("yolov1-local", "yolov1-tiny", "shapes")
 
     def adjusted(layer: Layer) -> Layer:
-        least = {"conv": 8, "local": 8, "dense": 256}.get(layer.kind, 0)  # all the boxes must get through a dense layer
+        least = {"conv": 8, "local": 8, "dense": 256}.get(layer.kind, 0)  # every box must get through a dense layer
         filters = max(round(layer.filters * width), least)
         return replace(layer, filters=filters, batch_norm=batch_norm and layer.kind == "conv")
 

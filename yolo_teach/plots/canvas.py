@@ -12,7 +12,7 @@ from ..boxes import Size
 LONGEST = 768  # pixels along a drawing's longer side
 # fmt: off
 CLASS_COLOURS = (
-    "#56b4e9", "#ffd92f", "#8dd3c7", "#0072b2", "#b3de69", "#fdb462", "#e7298a", "#bc80bd", "#a6761d", "#fccde5",
+    "#56b4e9", "#ffd92f", "#8dd3c7", "#e7298a", "#b3de69", "#fdb462", "#1f6fe5", "#bc80bd", "#a6761d", "#fccde5",
     "#7570b3", "#00c9a7", "#d55e00", "#1f9e3f", "#e6194b", "#9be564", "#e5d8bd", "#80b1d3", "#f781bf", "#999999",
 )
 # fmt: on

@@ -8,7 +8,7 @@ from ..look import THRESHOLD, Look
 from .canvas import class_colour, predictor_colour
 
 MAX_ROWS = 20
-_CELL = "padding:1px 8px;border:none;background:none;white-space:nowrap;text-align:{}"
+_CELL = "padding:1px 5px;border:none;background:none;white-space:nowrap;text-align:{}"
 
 
 def cell_html(look: Look, row: int, column: int, threshold: float = THRESHOLD) -> str:

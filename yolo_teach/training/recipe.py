@@ -11,8 +11,6 @@ from torch import nn
 from ..data.augment import Augmentation
 from ..errors import InputError
 
-WIDE = 1500  # inputs to one unit, above which its weights learn more slowly
-
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
@@ -20,6 +18,9 @@ class Recipe:
     batch_size: int = 32  # pictures for each update, over all processes
     optimizer: Literal["adamw", "sgd"] = "adamw"
     learning_rate: float = 3e-3  # the peak
+    # Adam moves every weight by about the same step, so a unit with 50,000 inputs would leap. Units with more
+    # inputs than this learn more slowly, in proportion.
+    wide: int | None = None
     schedule: Literal["linear", "steps"] = "linear"
     warm_up: float = 0.08  # the share of the run in which the rate climbs to its peak
     weight_decay: float = 0.1
@@ -66,9 +67,8 @@ class Recipe:
         for part in (*body.children(), body):
             for parameter in part.parameters(recurse=part is not body):
                 pace = getattr(part, "pace", 1.0)
-                if self.optimizer == "adamw":
-                    # Adam moves every weight by about the same step, so a unit with 50,000 inputs would leap.
-                    pace *= min(1.0, WIDE / parameter[0].numel())
+                if self.wide:
+                    pace *= min(1.0, self.wide / parameter[0].numel())
                 groups[pace, self.weight_decay if parameter.ndim > 1 else 0.0].append(parameter)  # not biases or norms
         settings = [{"params": each, "pace": pace, "weight_decay": decay} for (pace, decay), each in groups.items()]
         if self.optimizer == "sgd":
