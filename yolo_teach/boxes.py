@@ -42,15 +42,19 @@ def area(boxes: Tensor) -> Tensor:
     return (boxes[..., 2] - boxes[..., 0]).clamp(min=0) * (boxes[..., 3] - boxes[..., 1]).clamp(min=0)
 
 
+def intersection(a: Tensor, b: Tensor) -> Tensor:
+    """The area [...] that boxes [..., 4] share, pair by pair."""
+    return area(torch.cat([torch.maximum(a[..., :2], b[..., :2]), torch.minimum(a[..., 2:], b[..., 2:])], dim=-1))
+
+
 def iou(a: Tensor, b: Tensor) -> Tensor:
     """Intersection over union [...] of boxes [..., 4], pair by pair; 0 where neither has any area.
 
     The shapes broadcast: `iou(a[:, None], b)` compares every box of `a` with every box of `b`.
     """
-    overlap = torch.cat([torch.maximum(a[..., :2], b[..., :2]), torch.minimum(a[..., 2:], b[..., 2:])], dim=-1)
-    intersection = area(overlap)
-    union = area(a) + area(b) - intersection
-    return intersection / torch.where(union > 0, union, 1)
+    shared = intersection(a, b)
+    union = area(a) + area(b) - shared
+    return shared / torch.where(union > 0, union, 1)
 
 
 def _check_columns(boxes: Tensor, **columns: Tensor) -> None:

@@ -31,7 +31,7 @@ RECIPES = {
         holdout=0,
     ),
     # The recipes that made the weights of these names
-    "voc": Recipe(epochs=42, augmentation=MOVES),
+    "voc": Recipe(epochs=42, augmentation=replace(MOVES, paste=0.7)),
     "shapes": Recipe(
         epochs=16,
         learning_rate=4e-3,

@@ -106,7 +106,7 @@ def start_from(model: Model, source: File) -> int:
 
 
 def with_classes(detector: Detector, classes: Sequence[str], seed: int = 0, backbone: Folder = None) -> Detector:
-    """A trained detector, ready to learn these classes. If they are not its own, it gets a new last layer."""
+    """A trained detector, ready to learn these classes. If they are not its own, the last layer is resized to suit."""
     if set(classes) == set(detector.classes):
         return detector
     old = detector.network

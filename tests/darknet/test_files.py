@@ -122,6 +122,7 @@ def test_a_cfg_and_names_saved_on_windows(files, tmp_path):
         ("size=3", "size=33", "map of 0×0"),
         ("filters=2", "filters=0", "filters=0"),
         ("filters=2", "filters=900000", "limit"),
+        ("[connected]", "[maxpool]\nsize=999999\n[connected]", "the limit is 99"),
         ("leaky", "mish", "activation=mish"),
         ("height=32", "height=64", "height=64"),
         ("channels=3", "channels=1", "channels=1"),

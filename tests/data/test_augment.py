@@ -20,7 +20,7 @@ def test_boxes_move_with_the_pixels(mode):
 
 
 def test_an_object_that_is_mostly_out_of_view_is_dropped():
-    views = Views(torch.ones(1, 2), torch.tensor([[0.5, 0]]), torch.ones(1, 2))
+    views = Views(torch.ones(1, 2), torch.tensor([[0.5, 0]]), torch.ones(1, 2), torch.ones(1))
     _, in_view = views.move_boxes(torch.tensor([[0.4, 0, 0.6, 1], [0.45, 0, 1, 1]]), torch.tensor([0, 0]))
     assert in_view.tolist() == [True, False]
 

@@ -100,3 +100,12 @@ def test_darknets_order_and_back():
 def test_what_cannot_be_built_is_refused(name, changes, message):
     with pytest.raises(InputError, match=message):
         create(name, **changes)
+
+
+def test_full_yolov1_trains_within_15_gigabytes_even_in_fp32():
+    """Counted from shapes: what backward keeps for a micro-batch of 32, the weights, gradients and Adam's two moments."""
+    network, kept = blank("yolov1", batch_norm=True), {}
+    with torch.autograd.graph.saved_tensors_hooks(lambda tensor: kept.setdefault(id(tensor), tensor), lambda x: x):
+        network(torch.zeros(32, 3, 448, 448, device="meta"))
+    needed = sum(each.nbytes for each in kept.values()) + 4 * sum(each.nbytes for each in network.parameters())
+    assert 5e9 < needed < 12e9

@@ -83,7 +83,7 @@ def _pretrain(parser: ArgumentParser) -> None:
 
 def _run(parser: ArgumentParser, data: str = DATA) -> None:
     parser.add_argument("--data", required=True, metavar="PATH", help=data)
-    parser.add_argument("--split", help="default: train, or else trainval")
+    parser.add_argument("--split", help="default: train; with --recipe paper, trainval")
     parser.add_argument("--out", required=True, metavar="DIR", help="the folder for this run")
     parser.add_argument("--micro-batch", type=int, help="pictures in memory at once (default: 32)")
     parser.add_argument("--precision", choices=["auto", "fp32", "fp16", "bf16"], help="default: half on CUDA")

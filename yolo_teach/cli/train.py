@@ -25,7 +25,8 @@ def run(options: Namespace) -> int:
         dataset = read_for_classifier(options.data, options.split)
         model = create_classifier(options.model, dataset.classes, **given(options, *DESIGN, "seed", "device"))
     else:
-        dataset = read_dataset(options.data, options.split or choose_split(options.data, ["train", "trainval"]))
+        splits = ["trainval", "train"] if options.recipe == "paper" else ["train", "trainval"]
+        dataset = read_dataset(options.data, options.split or choose_split(options.data, splits))
         model = _detector(options, dataset)
 
     recipe = RECIPES[options.recipe] if options.recipe else recipe_for(options.model, model.network.design)

@@ -18,6 +18,7 @@ class Views(NamedTuple):
     scale: Tensor  # [N, 2] along x and y; a negative x mirrors
     shift: Tensor  # [N, 2] in fractions of the picture
     colour: Tensor  # [N, 2] factors for saturation and exposure
+    paste: Tensor  # [N] below 1, which object of the next picture is pasted in
 
     def move(self, maps: Tensor, mode: str = "bilinear") -> Tensor:
         """Move maps [N, channels, H, W]. What comes in from outside is zero."""
@@ -47,6 +48,7 @@ class Augmentation:
     shift: float = 0.0  # as a share of the picture
     flip: bool = False
     colour: float = 1.0  # saturation and exposure; cached features cannot be recoloured
+    paste: float = 0.0  # the chance of an object from another picture; meant for features, not pixels
 
     def draw(self, count: int, generator: torch.Generator) -> Views:
         zoom, flip, stretch, shift, colour = (2 * torch.rand(count, 8, generator=generator) - 1).split(
@@ -55,4 +57,5 @@ class Augmentation:
         scale = self.zoom**zoom * self.stretch**stretch
         if self.flip:
             scale[:, :1] *= torch.where(flip < 0, -1, 1)
-        return Views(scale, self.shift * shift, self.colour**colour)
+        paste = torch.rand(count, generator=generator).clamp(min=1e-6) / self.paste
+        return Views(scale, self.shift * shift, self.colour**colour, paste)

@@ -142,6 +142,8 @@ class LayerDesign(Design):
             after = layer.output_shape(shape)
             if min(after) < 1 or after[0] * after[1] ** 2 > MAX_NUMBERS:
                 raise InputError(f"layer {number} ({layer.kind}) would give a map of {after[1]}×{after[1]}×{after[0]}")
+            if layer.kernel > 99:
+                raise InputError(f"layer {number} ({layer.kind}) has a window of {layer.kernel}; the limit is 99")
             if flat and layer.kind not in ("dense", "dropout"):
                 raise InputError(f"layer {number} ({layer.kind}) follows a dense layer, which gives no map")
             with torch.device("meta"):  # shapes only: no memory is taken until we know how much

@@ -12,9 +12,10 @@ from torch import Tensor
 
 from ..data.augment import Views
 from ..data.dataset import Dataset
+from ..data.paste import apply_pastes
 from ..errors import InputError
 from ..evaluation import read_batches
-from .tasks import Task
+from .tasks import Targets, Task
 
 
 class Batch(NamedTuple):
@@ -57,15 +58,15 @@ class Cache:
         generator = torch.Generator().manual_seed(recipe.seed * 1_000_003 + epoch)
         batches = torch.randperm(len(self.rows), generator=generator).split(recipe.batch_size)
 
-        def fetch(indices: Tensor) -> tuple[Tensor, Views, Tensor, int]:
+        def fetch(indices: Tensor) -> tuple[Tensor, Views, Targets]:
             views = Views(*(each[rank::processes] for each in recipe.augmentation.draw(len(indices), generator)))
             indices = indices[rank::processes]
-            return self._read(indices), views, *self.task.targets([self.dataset[i] for i in indices.tolist()], views)
+            return self._read(indices), views, self.task.targets([self.dataset[i] for i in indices.tolist()], views)
 
         with ThreadPoolExecutor(1) as pool:  # the next batch is fetched while this one trains
             coming = pool.submit(fetch, batches[0])
             for step in range(1, steps + 1):
-                rows, views, targets, dropped = coming.result()
+                rows, views, targets = coming.result()
                 if step < steps:
                     coming = pool.submit(fetch, batches[step])
                 inputs = self._on_device(rows)
@@ -74,13 +75,13 @@ class Cache:
                     inputs = views.move(inputs, "nearest")
                 else:
                     inputs = views.move(views.recolour(inputs)).contiguous(memory_format=torch.channels_last)
-                yield Batch(inputs, targets.to(inputs.device), dropped)
+                apply_pastes(inputs, targets.pastes)
+                yield Batch(inputs, targets.tensor.to(inputs.device), targets.dropped)
 
     def _read(self, indices: Tensor) -> Tensor:
         rows = torch.from_numpy(self.rows[indices.numpy()])
-        return (
-            rows.pin_memory() if self.network.device.type == "cuda" else rows
-        )  # so that it crosses while the GPU works
+        # From pinned memory, a batch crosses to the GPU while that is still busy with the last one.
+        return rows.pin_memory() if self.network.device.type == "cuda" else rows
 
     def _on_device(self, rows: Tensor) -> Tensor:
         inputs = rows.to(self.network.device, non_blocking=rows.is_pinned()).float()

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from PIL import Image
@@ -11,11 +12,18 @@ from torch.nn.functional import cross_entropy
 from ..boxes import pixels_to_unit
 from ..data.augment import Views
 from ..data.dataset import Dataset, Sample
+from ..data.paste import Paste, plan_pastes
 from ..detector import Detector
 from ..evaluation import score_tensors
 from ..loss import yolo_loss
 from ..model import Model, to_input
 from .recipe import Recipe
+
+
+class Targets(NamedTuple):
+    tensor: Tensor
+    dropped: int  # boxes that lost their cell to a larger one
+    pastes: list[Paste]  # what must be done to the inputs for the targets to be true
 
 
 @dataclass
@@ -27,8 +35,7 @@ class Detection:
     def prepare(self, picture: Image.Image, sample: Sample) -> Tensor:
         return to_input(picture, self.model.network.design)
 
-    def targets(self, samples: list[Sample], views: Views) -> tuple[Tensor, int]:
-        """Grid targets for these views of the samples, and how many boxes lost their cell to a larger one."""
+    def targets(self, samples: list[Sample], views: Views) -> Targets:
         unit_boxes = torch.cat([pixels_to_unit(each.truth.boxes, each.size) for each in samples])
         labels = torch.cat([each.truth.labels for each in samples])
         difficult = torch.cat([each.truth.difficult for each in samples])  # not trained on, as in Darknet
@@ -37,7 +44,9 @@ class Detection:
         unit_boxes, in_view = views.move_boxes(unit_boxes, picture)
         keep = in_view & ~difficult
         counts = picture[keep].bincount(minlength=len(samples)).tolist()
-        return self.model.network.grid.encode(unit_boxes[keep].split(counts), labels[keep].split(counts))
+        boxes_each, labels_each = list(unit_boxes[keep].split(counts)), list(labels[keep].split(counts))
+        pastes = plan_pastes(boxes_each, labels_each, views.paste)
+        return Targets(*self.model.network.grid.encode(boxes_each, labels_each), pastes)
 
     def loss(self, output: Tensor, targets: Tensor) -> dict[str, Tensor]:
         grid, recipe = self.model.network.grid, self.recipe
@@ -59,8 +68,8 @@ class Classification:
         x1, y1, x2, y2 = sample.truth.boxes[0].tolist()
         return to_input(picture.crop((int(x1), int(y1), math.ceil(x2), math.ceil(y2))), self.model.network.design)
 
-    def targets(self, samples: list[Sample], views: Views) -> tuple[Tensor, int]:
-        return torch.cat([each.truth.labels for each in samples]), 0
+    def targets(self, samples: list[Sample], views: Views) -> Targets:
+        return Targets(torch.cat([each.truth.labels for each in samples]), 0, [])
 
     def loss(self, output: Tensor, targets: Tensor) -> dict[str, Tensor]:
         return {"classes": cross_entropy(output, targets)}
