@@ -85,15 +85,16 @@ print("classes:", ", ".join(look.classes))
 # $0.5^2 \cdot 700 = 175$ pixels wide and $0.8^2 \cdot 700 = 448$ high: far larger than its cell.
 #
 # </details>
-#
+
+# %% [markdown]
 # The widget below opens at the cell with the best score. The dots are the centres of its two boxes.
 #
 # **Predict, then move the sliders:**
 #
 # 1. Which cell answers for the dog: the one on its face, or another?
 # 2. Row 0, column 0 holds no object's centre. Does it still give boxes? Does it still name a class?
-# 3. Go one cell up from the dog's cell, where there is just as much dog. Which changes more, the class probabilities
-#    or the confidences?
+# 3. Go one cell to the left of the dog's cell, which shows plenty of dog too. Which changes more, the class
+#    probabilities or the confidences?
 
 # %%
 cell_explorer(picture, look)
@@ -143,7 +144,11 @@ import torch
 
 
 def cell_scores(cell: torch.Tensor) -> torch.Tensor:
-    """cell: [10 + C], two boxes and then C class probabilities. Returns [2, C]: each box's score for each class."""
+    """Each box's score for each class.
+
+    cell:    [10 + C]  two boxes of five numbers, then C class probabilities
+    returns: [2, C]    a row for each box, a column for each class
+    """
     # BEGIN SOLUTION
     confidences = cell[[4, 9]]  # [2]
     class_probs = cell[10:]  # [C]
@@ -171,7 +176,8 @@ check(cell_scores)
 # once: a column of shape `[2, 1]` times a row of shape `[C]` broadcasts to `[2, C]`.
 #
 # </details>
-#
+
+# %% [markdown]
 # Now put it to work on the real tensor. The next cell scores all the cells, and prints each pair of a box and a class
 # that scores above a **threshold**. If your check has not passed, it uses the library's version, so you can go on.
 #

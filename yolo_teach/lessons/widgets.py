@@ -13,7 +13,7 @@ from ..look import MAX_IOU, THRESHOLD, Look
 from ..plots import STEPS, cell_html, draw_cell, draw_step, fit
 
 Drawing = Callable[..., tuple[Image.Image, str]]  # the controls' values, to a picture and the HTML beside it
-WIDTH = 560
+WIDTH = 490  # so that a picture and its numbers stand side by side on a laptop
 
 
 def cell_explorer(picture: Image.Image, look: Look) -> None:
@@ -65,7 +65,7 @@ def explore(draw: Drawing, **controls: Any) -> None:
 
     layout = {"width": f"{_width(picture)}px", "max_width": "100%", "margin": "0 16px 0 0"}
     image = ipywidgets.Image(value=_jpeg(picture), format="jpeg", layout=layout)
-    text, errors = ipywidgets.HTML(html, layout={"flex": "1 1 400px"}), ipywidgets.Output()
+    text, errors = ipywidgets.HTML(html, layout={"flex": "1 1 380px"}), ipywidgets.Output()
 
     @errors.capture(clear_output=True)  # an error would otherwise go to a log that nobody sees
     def redraw(_: Any) -> None:

@@ -35,7 +35,7 @@ def cell_html(look: Look, row: int, column: int, threshold: float = THRESHOLD) -
         + _heading(f"Row {row}, column {column}: {grid.shape[-1]} numbers")
         + _table(["", "x", "y", "√w", "√h", "confidence"], boxes)
         + _heading(f"{classes}, shared by its boxes")
-        + f'<div style="columns:2 190px;column-gap:16px;max-width:480px">{bars}</div>'
+        + f'<div style="columns:2 175px;column-gap:20px;max-width:480px">{bars}</div>'
         + _heading(f"Score = confidence × probability of {escape(look.classes[best])}")
         + _table([], products)
         + '<div style="opacity:.75;font-size:12px">Outputs can stray outside 0 to 1; the score clips them first.</div>'
