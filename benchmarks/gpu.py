@@ -1,6 +1,6 @@
 """Check every model on a GPU against the CPU, and time training beside a plain PyTorch loop. It needs no network.
 
-    python benchmarks/gpu.py pack --data voc2007 --out voc-small    a downscaled VOC2007 of about 40 MB, to carry along
+    python benchmarks/gpu.py pack --data voc2007 --out voc-small    a downscaled VOC2007 of 34 MB, to carry along
     python benchmarks/gpu.py run --data voc-small                   on CUDA, within 9 minutes
     python benchmarks/gpu.py run --data voc-small --small           narrow networks on the CPU, to test this script
 
