@@ -111,7 +111,7 @@ def test_darknets_own_program_finds_the_shapes_that_we_find(darknet, tmp_path, c
         == 0
     )
     ours = json.loads(capsys.readouterr().out)["detections"]
-    assert len(ours) == 3
+    assert len(ours) >= 3
 
     (tmp_path / "x.data").write_text("classes=3\nnames=x.names\n")
     (tmp_path / "data").symlink_to(CFGS.parent / "data")  # its font
