@@ -23,7 +23,7 @@ def draw_curves(history: list[dict[str, Any]]) -> Image.Image:
 
     score = next(name for name in SCORES if name in history[0])
     epochs, values = _series(history, score)
-    scores.plot(epochs, [100 * value for value in values], ".-", color="black", clip_on=False)
+    scores.plot(epochs, [100 * value for value in values], ".-", color="black", clip_on=False, in_layout=False)
     latest = f"{100 * values[-1]:.1f}" if values else "not scored"
     scores.set(title=f"Held-out pictures: {latest}", ylabel=SCORES[score], ylim=(0, 100))
     for axes in (losses, scores):
