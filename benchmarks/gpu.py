@@ -30,7 +30,6 @@ from yolo_teach.detector import Detector
 from yolo_teach.grid import Grid
 from yolo_teach.loss import yolo_loss
 from yolo_teach.model import to_input
-from yolo_teach.models.head import BackboneDesign
 from yolo_teach.models.yolov1 import TABLES
 from yolo_teach.presets import RECIPES, design_for
 from yolo_teach.training.step import choose_dtype
@@ -69,7 +68,6 @@ def agrees_with_cpu(name: str, device: torch.device, shape: dict[str, Any]) -> b
         network = yolo_teach.load(name, device="cpu").network
     elif name == "voc":  # its architecture with random weights, since the backbone may not be on this machine
         design = design_for(name, size=shape.get("size", 294), frozen=False)
-        assert isinstance(design, BackboneDesign)
         network = design.build(Grid(), blank=True)
     else:
         network = yolo_teach.create(name, device="cpu", **shape).network
