@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from .boxes import iou, xyxy_to_cxcywh
+from .boxes import cxcywh_to_xyxy, iou, xyxy_to_cxcywh
 from .grid import Grid
 
 
@@ -29,7 +29,7 @@ def responsible_predictor(predicted_unit_boxes: Tensor, true_unit_boxes: Tensor)
     The one with the highest IoU. If none touches the object, the nearest in centre and size, as in Darknet.
     """
     overlaps = iou(predicted_unit_boxes, true_unit_boxes)
-    distances = (xyxy_to_cxcywh(predicted_unit_boxes) - xyxy_to_cxcywh(true_unit_boxes)).square().sum(-1)
+    distances = xyxy_to_cxcywh(predicted_unit_boxes - true_unit_boxes).square().sum(-1)
     return torch.where(overlaps.amax(-1) > 0, overlaps.argmax(-1), distances.argmin(-1))
 
 
@@ -39,24 +39,32 @@ def yolo_loss(
     """Compare a network's output with the targets from `Grid.encode`, both [N, S, S, 5B+C]."""
     if prediction.ndim != 4 or prediction.shape != target.shape:
         raise ValueError(f"expected two tensors [N, S, S, 5B+C], not {list(prediction.shape)}, {list(target.shape)}")
-    coordinates, confidence, class_probs = grid.split(prediction)
-    true_coordinates, has_object, true_classes = grid.split(target)
+    # Four of the five terms concern only the K cells that hold an object: the paper's 1_i^obj.
+    cells, true_cells = prediction.flatten(0, 2), target.flatten(0, 2)
+    occupied = torch.where(true_cells[:, 4] > 0)[0]
+    own, true = cells.index_select(0, occupied), true_cells[occupied]  # [K, 5B+C]
+    boxes, true_box = own[:, : 5 * grid.B].unflatten(1, (grid.B, 5)), true[:, None, :5]  # [K, B, 5], [K, 1, 5]
 
     # Who is responsible, and the IoU that its confidence should equal, are targets: no gradient flows into them.
     with torch.no_grad():
-        boxes, true_boxes = grid.unit_boxes(coordinates), grid.unit_boxes(true_coordinates)  # [N, S, S, B, 4]
-        overlap = iou(boxes, true_boxes)  # [N, S, S, B]
-        chosen = responsible_predictor(boxes, true_boxes)[..., None] == torch.arange(grid.B, device=target.device)
-        responsible = has_object * chosen  # [N, S, S, B] the paper's 1_ij^obj
-        occupied = has_object[..., :1]  # [N, S, S, 1] the paper's 1_i^obj
+        corners, true_corners = _from_cell(boxes, grid.S), _from_cell(true_box, grid.S)
+        chosen = responsible_predictor(corners, true_corners)  # [K]
+        responsible = chosen[:, None] == torch.arange(grid.B, device=target.device)  # [K, B] the paper's 1_ij^obj
+        overlap = iou(corners[responsible], true_corners[:, 0])  # [K]
+        # Every other box is idle, the loser in an occupied cell included.
+        idle = torch.ones_like(cells[:, : grid.B]).index_copy(0, occupied, (~responsible).to(cells.dtype))
 
-    error = (coordinates - true_coordinates) ** 2  # [N, S, S, B, 4] in x, y, √w, √h
-    N = len(prediction)
+    error = ((boxes[responsible] - torch.cat([true[:, :4], overlap[:, None]], dim=1)) ** 2).sum(dim=0)
+    x, y, root_w, root_h, confidence = error / (N := len(prediction))
     return Loss(
-        centre=lambda_coord * (responsible[..., None] * error[..., :2]).sum() / N,
-        size=lambda_coord * (responsible[..., None] * error[..., 2:]).sum() / N,
-        object=(responsible * (confidence - overlap) ** 2).sum() / N,
-        # Every other box, the loser in an occupied cell included.
-        no_object=lambda_noobj * ((1 - responsible) * confidence**2).sum() / N,
-        classes=(occupied * (class_probs - true_classes) ** 2).sum() / N,
+        centre=lambda_coord * (x + y),
+        size=lambda_coord * (root_w + root_h),
+        object=confidence,
+        no_object=lambda_noobj / N * (idle * cells[:, 4 : 5 * grid.B : 5] ** 2).sum(),
+        classes=((own - true)[:, 5 * grid.B :] ** 2).sum() / N,
     )
+
+
+def _from_cell(boxes: Tensor, S: int) -> Tensor:
+    """Corners from (x, y, √w, √h, ...), measured from the cell's own corner. An IoU does not care where that is."""
+    return cxcywh_to_xyxy(torch.cat([boxes[..., :2] / S, boxes[..., 2:4] ** 2], dim=-1))

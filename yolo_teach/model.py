@@ -21,7 +21,7 @@ def to_input(picture: Image.Image, design: Design) -> Tensor:
     """A picture of any shape as the network's input: [3, height, width] from 0 to 1."""
     width, height = design.inner_size(picture.size)
     if design.resize == "bicubic":
-        picture = picture.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3)
+        picture = picture.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
         return torch.from_numpy(np.asarray(picture) / np.float32(255)).permute(2, 0, 1)
     # Darknet samples from corner to corner, with no smoothing. This is NumPy, since PyTorch's threads would go on
     # spinning afterwards, and take a core from the fast path.

@@ -2,6 +2,7 @@
 
 import json
 
+import onnx
 import onnxruntime
 import pytest
 import torch
@@ -13,6 +14,7 @@ from yolo_teach.data.shapes import Shapes
 from yolo_teach.export import write_onnx
 from yolo_teach.model import to_input
 from yolo_teach.models import fast
+from yolo_teach.models.winograd import Winograd, convolve
 
 
 @pytest.mark.parametrize("name", ["voc", "shapes", "masks", "two-stage"])
@@ -82,3 +84,40 @@ def test_an_onnx_file_gives_our_boxes_and_scores(name, tmp_path, monkeypatch):
     assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == list(detector.classes)
     with pytest.raises(InputError, match="exists already"):
         write_onnx(detector, tmp_path / "x.onnx")
+
+
+@pytest.mark.parametrize(("height", "width"), [(10, 10), (13, 13), (16, 23), (31, 12)])
+def test_winograds_convolution_is_pytorchs(height, width):
+    x, weight = torch.randn(1, 5, height, width), torch.randn(7, 5, 3, 3)
+    torch.testing.assert_close(convolve(x, weight), torch.conv2d(x, weight, padding=1), atol=5e-4, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("settings", "rewritten"),
+    [
+        ({"padding": 1}, True),
+        ({"padding": 1, "bias": False}, True),
+        ({"padding": 1, "padding_mode": "reflect"}, False),
+        ({"padding": 0}, False),
+        ({"padding": 1, "stride": 2}, False),
+        ({"padding": 1, "dilation": 2}, False),
+        ({"padding": 1, "groups": 2}, False),
+    ],
+)
+@torch.no_grad()
+def test_only_a_plain_convolution_is_exported_as_winograds(settings, rewritten):
+    layer, x = torch.nn.Conv2d(128, 128, 3, **settings), torch.randn(1, 128, 13, 18)
+    with Winograd():
+        graph = fast.to_onnx(layer, x)
+    assert ("Conv" not in {node.op_type for node in onnx.load_from_string(graph).graph.node}) == rewritten
+    torch.testing.assert_close(fast.run_fast(layer, x), layer(x), atol=1e-4, rtol=0)
+    assert fast._sessions[layer][1]
+
+
+@pytest.mark.parametrize("name", ["yolov1-tiny", "yolov3-tiny", "yolov4-tiny"])
+@torch.no_grad()
+def test_darknets_tiny_networks_take_the_fast_path_and_keep_their_output(name):
+    network = create(name).network.eval()
+    pixels = to_input(photo(), network.design)[None]
+    torch.testing.assert_close(fast.run_fast(network.body, pixels), network(pixels), atol=1e-4, rtol=0)
+    assert fast._sessions[network.body][1]

@@ -15,6 +15,7 @@ from ..terminal import complain, given
 from .models import load_trained
 
 BOXED = ".boxed.jpg"
+MANY = 50  # for fewer pictures, the export to the fast path takes longer than it saves
 
 
 def run(options: Namespace) -> int:
@@ -27,9 +28,10 @@ def run(options: Namespace) -> int:
             status = 1
         paths += found
     outputs = _outputs(paths, Path(options.out)) if options.out else {}
-    for_clips = load_trained(options, "voc-fast") if any(map(is_clip, paths)) else None
-    only_clips = all(map(is_clip, paths))
-    detector = for_clips if for_clips and (options.model or only_clips) else load_trained(options)
+    clips = sum(map(is_clip, paths))
+    for_clips = load_trained(options, "voc-fast") if clips else None
+    detector = for_clips if for_clips and (options.model or clips == len(paths)) else load_trained(options)
+    detector.fast = clips > 0 or len(paths) >= MANY
 
     for path in paths:
         try:

@@ -94,6 +94,8 @@ class Augmentation:
     colour: float = 1.0  # saturation and exposure; cached features cannot be recoloured
     paste: float = 0.0  # the chance of an object from another picture; meant for features, not pixels
     mosaic: float = 0.0  # the chance of a picture made of four; for pixels only
+    collage: float = 0.0  # the chance of a picture made of many cuttings; for pixels only
+    restyle: float = 0.0  # the chance of a copy that looks painted or drawn; each picture has one, made beforehand
 
     def draw(self, count: int, generator: torch.Generator) -> Views:
         zoom, flip, stretch, shift, colour = (2 * torch.rand(count, 8, generator=generator) - 1).split(

@@ -10,7 +10,7 @@ import os
 import tempfile
 import threading
 import warnings
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -21,6 +21,7 @@ from platformdirs import user_cache_path
 from torch import Tensor, nn
 
 from ..files import atomically
+from .winograd import Winograd
 
 log = logging.getLogger(__name__)
 MAX_WEIGHTS = 100_000_000  # an export copies them several times over
@@ -89,7 +90,9 @@ def _session(module: nn.Module, example: Tensor, keep: bool, int8: bool) -> Any:
         with suppress(Exception):  # not stored yet, or damaged
             return opened(path)
     try:
-        graph = _in_8_bits(to_onnx(module, example)) if int8 else to_onnx(module, example)
+        with nullcontext() if int8 else Winograd():
+            graph = to_onnx(module, example)
+        graph = _in_8_bits(graph) if int8 else graph
         session = opened(graph)
     except Exception as error:  # not every layer of every timm model can be exported
         log.info("This network runs in plain PyTorch: %s", error)

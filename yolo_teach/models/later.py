@@ -121,10 +121,16 @@ def design(name: str, size: int = 416, width: float = 1.0, anchors: Sizes | None
 
 
 def on_backbone(
-    name: str, backbone: str, size: int = 416, width: float = 1.0, anchors: Sizes | None = None
+    name: str,
+    backbone: str,
+    size: int = 416,
+    width: float = 1.0,
+    anchors: Sizes | None = None,
+    ignore: float | None = None,
 ) -> PyramidDesign:
-    """One of the HEADS on a timm backbone."""
-    return PyramidDesign(**_settings(name, [GIVEN] * 3 + HEADS[name], size, width, anchors), backbone=backbone)
+    """One of the HEADS on a timm backbone. Unless it is given, `ignore` is that version's."""
+    design = PyramidDesign(**_settings(name, [GIVEN] * 3 + HEADS[name], size, width, anchors), backbone=backbone)
+    return design if ignore is None else replace(design, ignore=ignore)
 
 
 def _settings(name: str, table: Table, size: int, width: float, anchors: Sizes | None) -> dict[str, Any]:

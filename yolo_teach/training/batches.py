@@ -5,19 +5,24 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from PIL import Image
 from torch import Tensor
+from torchvision.transforms.functional import to_pil_image, to_tensor
 
 from ..data.augment import Views
-from ..data.dataset import Dataset
+from ..data.collage import Collages
+from ..data.dataset import Dataset, Sample
 from ..data.paste import apply_pastes
+from ..data.styles import restyle
 from ..errors import InputError
 from ..evaluation import read_batches
 from .mirror import PICTURES, Mirror
-from .tasks import Targets, Task
+from .tasks import Detection, Targets, Task
 
 
 class Batch(NamedTuple):
@@ -32,34 +37,50 @@ class Cache:
     It lives in a nameless temporary file, so it may be larger than memory, and is gone however the run ends.
     """
 
-    def __init__(self, task: Task, dataset: Dataset, title: str) -> None:
+    def __init__(self, task: Task, dataset: Dataset, title: str, restyled: bool = False) -> None:
+        """With `restyled`, a second copy of each picture follows the last of the first."""
         self.task, self.network = task, task.model.network
         samples = []
         with tempfile.TemporaryFile() as file, torch.no_grad():
             for batch, pixels in read_batches(dataset, task.prepare, title):
-                if self.network.frozen:
-                    rows = self._features(pixels).half().contiguous().numpy()
-                else:
-                    rows = pixels.mul_(255).round_().byte().contiguous().numpy()
-                file.write(rows.data)
+                file.write((rows := self._rows(pixels)).data)
                 samples += batch
             if not samples:
                 raise InputError("none of the pictures can be read")
+            self.dataset = replace(dataset, samples=tuple(samples))
+            if restyled:
+                for _, pixels in read_batches(self.dataset, self._restyled, "Restyling"):
+                    file.write(self._rows(pixels).data)
             file.flush()
-            self.rows = np.memmap(file, rows.dtype, "r", shape=(len(samples), *rows.shape[1:]))
-        self.dataset = replace(dataset, samples=tuple(samples))
+            self.rows = np.memmap(file, rows.dtype, "r", shape=((1 + restyled) * len(samples), *rows.shape[1:]))
+
+    def _rows(self, pixels: Tensor) -> np.ndarray:
+        rows = self._features(pixels).half() if self.network.frozen else pixels.mul_(255).round_().byte()
+        return rows.contiguous().numpy()
+
+    def _restyled(self, picture: Image.Image, sample: Sample) -> Tensor:
+        plain = to_pil_image(self.task.prepare(picture, sample))
+        return to_tensor(restyle(plain, Random(f"{self.task.recipe.seed} {sample.fingerprint}")))
 
     @cached_property
     def mirror(self) -> Mirror:
-        stride = max(1, len(self.rows) // PICTURES)
+        stride = max(1, len(self.dataset) // PICTURES)
         few = replace(self.dataset, samples=self.dataset.samples[::stride][:PICTURES])
         batches = read_batches(few, self.task.prepare, "Mirroring")
         mirrored = torch.cat([self._features(pixels.flip(-1)).flip(2) for _, pixels in batches])
-        return Mirror(torch.tensor(self.rows[::stride][:PICTURES]).float(), mirrored)
+        return Mirror(torch.tensor(self.rows[::stride][: len(few)]).float(), mirrored)
+
+    @cached_property
+    def collages(self) -> Collages:
+        design = self.network.design
+        scale = torch.tensor(design.input_size * 2)
+        boxes = [design.to_unit(each.truth.boxes, each.size).clamp(0, 1) * scale for each in self.dataset]
+        truths = [replace(each.truth, boxes=own) for each, own in zip(self.dataset, boxes, strict=True)]
+        return Collages(self.rows, truths)
 
     def plain(self, batch_size: int) -> Iterator[Tensor]:
         """Every picture as it is, in order."""
-        for indices in torch.arange(len(self.rows)).split(batch_size):
+        for indices in torch.arange(len(self.dataset)).split(batch_size):
             yield self._on_device(self._read(indices))
 
     def augmented(self, epoch: int, steps: int, rank: int, processes: int) -> Iterator[Batch]:
@@ -67,13 +88,22 @@ class Cache:
         recipe = self.task.recipe
         side = self.rows.shape[1] if self.network.frozen else None
         generator = torch.Generator().manual_seed(recipe.seed * 1_000_003 + epoch)
-        batches = torch.randperm(len(self.rows), generator=generator).split(recipe.batch_size)
+        order = torch.randperm(count := len(self.dataset), generator=generator)
+        if len(self.rows) > count:
+            order += count * (torch.rand(count, generator=generator) < recipe.augmentation.restyle)
+        batches = order.split(recipe.batch_size)
 
         def fetch(indices: Tensor) -> tuple[Tensor, Views, Targets]:
             views = Views(*(each[rank::processes] for each in recipe.augmentation.draw(len(indices), generator)))
             indices = indices[rank::processes]
-            samples = [self.dataset[i] for i in indices.tolist()]
-            return self._read(indices), views, self.task.targets(samples, views, side)
+            rows, samples = self._read(indices), [self.dataset[i % count] for i in indices.tolist()]
+            if recipe.augmentation.collage and isinstance(self.task, Detection) and not self.network.frozen:
+                for n, index in enumerate(indices.tolist()):
+                    random = Random(f"{recipe.seed} {epoch} {index}")
+                    if random.random() < recipe.augmentation.collage:
+                        rows[n], truth = self.collages.make(random)
+                        samples[n] = replace(samples[n], size=self.network.design.input_size, truth=truth)
+            return rows, views, self.task.targets(samples, views, side)
 
         with ThreadPoolExecutor(1) as pool:  # the next batch is fetched while this one trains
             coming = pool.submit(fetch, batches[0])

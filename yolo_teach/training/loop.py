@@ -149,11 +149,12 @@ def _caches(task: Task, dataset: Dataset) -> tuple[Cache, Cache | None]:
     if not any(len(sample.truth) for sample in dataset.samples):
         raise InputError("the data has no labelled object to learn from")
     rest, held = dataset.hold_out(task.recipe.holdout, task.recipe.seed)
+    restyled = task.recipe.augmentation.restyle > 0
     if any((~sample.truth.difficult).any() for sample in held.samples):
-        return Cache(task, rest, "Preparing"), Cache(task, held, "Held-out part")
+        return Cache(task, rest, "Preparing", restyled), Cache(task, held, "Held-out part")
     if task.recipe.holdout:
         log.warning("Too few pictures to hold any out: nothing is scored, and the last checkpoint counts as best.")
-    return Cache(task, dataset, "Preparing"), None
+    return Cache(task, dataset, "Preparing", restyled), None
 
 
 @torch.no_grad()
