@@ -45,12 +45,21 @@ RECIPES = {
     ),
     "anchors": ANCHORS,
     # The recipes that made the weights of these names
-    "voc": replace(FROZEN, epochs=70, augmentation=replace(MOVES, paste=0.35), holdout=0),
+    "voc": replace(FROZEN, epochs=55, augmentation=replace(MOVES, paste=0.5, restyle=0.2, dropout=0.1), holdout=0),
     "voc-fast": replace(FROZEN, epochs=60, augmentation=replace(MOVES, paste=0.2), holdout=0),
     "voc-laptop": replace(FROZEN, epochs=14, augmentation=MOVES, holdout=0),
     "one-stage": FROZEN,
     "two-stage": Recipe(epochs=16, batch_size=16, optimizer="muon", augmentation=MOVES, holdout=0.05, keep="last"),
-    "masks": replace(ANCHORS, epochs=30, holdout=0, keep="last"),
+    "masks": replace(
+        ANCHORS,
+        epochs=12,
+        batch_size=4,
+        learning_rate=4e-3,
+        max_gradient_norm=200,  # a collage holds ten times the objects, and the loss is their sum
+        augmentation=Augmentation(flip=True, colour=1.4, collage=1),
+        holdout=0,
+        keep="last",
+    ),
     "shapes": Recipe(
         epochs=16,
         learning_rate=4e-3,
@@ -73,7 +82,7 @@ def _two_stage(size: int = 294, width: float = 1.0) -> Design:
 ARCHITECTURES: dict[str, Callable[..., Design]] = {
     **{name: partial(yolov1.design, name) for name in yolov1.TABLES},
     **{name: partial(later.design, name) for name in later.NETWORKS},
-    "masks": partial(later.on_backbone, "yolov3", MOBILENET, size=448),
+    "masks": partial(later.on_backbone, "yolov3", MOBILENET, size=608, ignore=0.5),
     "voc": partial(_on_backbone, DINO, size=294),
     "voc-fast": partial(_on_backbone, DINO, size=126, int8=True),
     "voc-laptop": partial(_on_backbone, DINO, size=252, int8=True),

@@ -244,7 +244,7 @@ pd.DataFrame(cells, index=["x", "y", "√w", "√h", "flag or confidence"]).T.ro
 #
 # Remember that $x$ and $y$ are in cells, so being 0.3 out is only 4% of the picture. The dog's centre lies almost on a
 # grid line, which is why the widget above could give it to column 1. The detector's boxes are near their targets. It
-# judges the bicycle's centre to be lower than we labelled it, near the line, so the cell below claims the bicycle too.
+# is unsure how far down the bicycle reaches behind the dog, so the cell below claims the bicycle too, and more firmly.
 # And none of its confidences comes near 1. That is no failure, as the next section shows.
 #
 # ## 4. Confidence

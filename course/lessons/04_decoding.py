@@ -418,7 +418,7 @@ pd.DataFrame(
 # %% [markdown]
 # <details><summary>What you should have seen</summary>
 #
-# With real data, NMS is worth 7.5 points to our YOLO and 45 to the two-stage detector. So the paper's comparison holds.
+# With real data, NMS is worth 9.5 points to our YOLO and 45 to the two-stage detector. So the paper's comparison holds.
 # Faster R-CNN is *trained* to give a high score to every proposal that overlaps an object well, and leaves the repeats
 # to NMS. YOLO's loss gives each object to one box and pushes all the others down, so it does much of NMS's work itself.
 #

@@ -495,7 +495,7 @@ explore.lambdas(look, truth)
 #
 # Before training, the no-object and class terms dwarf the rest, because they have so many outputs. Those are also the
 # easiest to lower. After training, what remains is mostly about the few boxes that have an object. With both λs at 1,
-# the centre term would fall from about half of the loss to a sixth. The size term is tiny even with its λ, since roots
+# the centre term would fall from a quarter of the loss to a twentieth. The size term is tiny even with its λ, since roots
 # differ so little: one more reason why YOLOv1's boxes are loose.
 #
 # </details>

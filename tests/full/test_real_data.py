@@ -9,12 +9,16 @@ from yolo_teach.data.voc import VOC_CLASSES
 pytestmark = pytest.mark.full
 
 
-@pytest.mark.parametrize(("name", "published"), [("voc", 0.706), ("voc-fast", 0.548)])
+@pytest.mark.parametrize(("name", "published"), [("voc", 0.714), ("voc-fast", 0.548)])
 def test_a_detector_scores_its_published_figure_on_pictures_that_it_never_saw(name, published):
     detector, train, val = load(name), read_dataset("voc2007", "train"), read_dataset("voc2007", "val")
     assert (len(train), len(val), val.classes, train.problems + val.problems) == (2501, 2510, VOC_CLASSES, ())
     assert not detector.trained_on & {sample.fingerprint for sample in val.samples}
     assert evaluate(detector, val).mean_ap == pytest.approx(published, abs=0.01)
+
+
+def test_voc_scores_its_published_figure_on_art():
+    assert evaluate(load("voc"), read_dataset("people-art", "test")).mean_ap == pytest.approx(0.607, abs=0.01)
 
 
 def test_masks_scores_its_published_figure_on_pictures_that_it_never_saw():

@@ -7,7 +7,7 @@ from yolo_teach import create, read_dataset
 from yolo_teach.data.augment import Augmentation
 from yolo_teach.training import Recipe
 from yolo_teach.training.batches import Cache
-from yolo_teach.training.tasks import AnchorDetection
+from yolo_teach.training.tasks import AnchorDetection, Detection
 
 
 def cache(dataset, **changes):
@@ -47,3 +47,14 @@ def test_two_processes_share_the_batch_that_one_would_get(data):
         next(cache(data, collage=0.5, restyle=0.5).augmented(3, 1, *team)).inputs for team in ((0, 1), (0, 2), (1, 2))
     )
     assert torch.equal(torch.stack(halves, dim=1).flatten(0, 1), whole)
+
+
+def test_dropout_takes_whole_channels_from_each_pictures_features(tiny, data):
+    plain, thinned = (
+        next(Cache(Detection(tiny(), Recipe(augmentation=changes)), data, "").augmented(1, 1, 0, 1)).inputs.flatten(2)
+        for changes in (Augmentation(), Augmentation(dropout=0.25))
+    )
+    kept = thinned.any(dim=2)
+    torch.testing.assert_close(0.75 * thinned[kept], plain[kept])
+    assert float(kept.sum() / plain.any(dim=2).sum()) == pytest.approx(0.75, abs=0.05)
+    assert not torch.equal(kept[0], kept[1])

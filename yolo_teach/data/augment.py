@@ -96,6 +96,7 @@ class Augmentation:
     mosaic: float = 0.0  # the chance of a picture made of four; for pixels only
     collage: float = 0.0  # the chance of a picture made of many cuttings; for pixels only
     restyle: float = 0.0  # the chance of a copy that looks painted or drawn; each picture has one, made beforehand
+    dropout: float = 0.0  # the share of a picture's channels that are set to zero; for cached features only
 
     def draw(self, count: int, generator: torch.Generator) -> Views:
         zoom, flip, stretch, shift, colour = (2 * torch.rand(count, 8, generator=generator) - 1).split(

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
+from torch.nn.functional import dropout2d
 from torchvision.transforms.functional import to_pil_image, to_tensor
 
 from ..data.augment import Views
@@ -121,7 +122,7 @@ class Cache:
         maps = views.move_patches(inputs.permute(0, 2, 3, 1))
         if self.task.recipe.augmentation.flip:
             self.mirror.apply(maps, views.scale[:, 0] < 0)
-        return maps.permute(0, 3, 1, 2)
+        return dropout2d(maps.permute(0, 3, 1, 2), self.task.recipe.augmentation.dropout, inplace=True)
 
     def _features(self, pixels: Tensor) -> Tensor:
         return self.network.features(pixels.to(self.network.device)).permute(0, 2, 3, 1).cpu()
