@@ -44,7 +44,7 @@ RECIPES = {
         holdout=0,
     ),
     "anchors": ANCHORS,
-    # The recipes that made the weights of these names
+    # The recipes that made the weights of these names. `masks` was then trained on at a larger size.
     "voc": replace(FROZEN, epochs=55, augmentation=replace(MOVES, paste=0.5, restyle=0.2, dropout=0.1), holdout=0),
     "voc-fast": replace(FROZEN, epochs=60, augmentation=replace(MOVES, paste=0.2), holdout=0),
     "voc-laptop": replace(FROZEN, epochs=14, augmentation=MOVES, holdout=0),

@@ -348,12 +348,15 @@ show_row([draw_detections(each, larger(each), 460) for each in frames[::9]], hei
 # %% [markdown]
 # ## 7. The real faces
 #
-# Our weights `masks` are this very network at 448 pixels, trained for 30 epochs on the real photos' train part. That
-# took 75 minutes of one CPU core, with these commands:
+# Our weights `masks` are this very network, trained on the real photos' train part: 12 epochs at 608 pixels, and then,
+# as in section 6, 4 more at 736. The faces are tiny, so nearly all the work would go into background. We therefore
+# train on **collages**: each picture is pieced together from small cuttings around faces, and holds about 40 in place
+# of 5. It takes under an hour on two CPU cores, with these commands:
 #
 # ```sh
 # python -m yolo_teach data convert face-mask --to yolo --out mask-data --split 80 10 10 --rename with_mask=good without_mask=bad mask_weared_incorrect=bad
 # python -m yolo_teach train --data mask-data --model masks --out runs/masks
+# python -m yolo_teach train --data mask-data --model runs/masks --recipe masks --size 736 --epochs 4 --learning-rate 0.002 --seed 1 --out runs/masks-736
 # ```
 #
 # The test part has only 85 pictures, so we give its score with the bootstrap interval of lesson 09. Lesson 11 says

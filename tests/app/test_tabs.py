@@ -71,10 +71,10 @@ def test_a_bad_model_gets_a_message_and_the_two_stage_one_has_no_cells(visit, ch
 def test_a_model_with_anchors_shows_its_scales(visit, choose, click_cell):
     page = visit()
     choose(page, "Model", "masks")
-    for cells in (14, 56):
+    for cells in (23, 92):
         page.get_by_label(f"{cells}×{cells} cells").first.check()
         expect(page.locator("#numbers")).to_contain_text(f"of {cells}×{cells}: 3 anchors of 7 numbers")
-    click_cell(page, 27, 20, S=56)
+    click_cell(page, 27, 20, S=92)
     page.get_by_role("tab", name="Loss lab").click()
     expect(page.locator("#terms")).to_contain_text("YOLOv3 term")
 

@@ -26,7 +26,7 @@ def test_masks_scores_its_published_figure_on_pictures_that_it_never_saw():
     train, val, test = split_dataset(read_dataset("face-mask").renamed(renames)).values()
     assert (len(train), len(val), len(test)) == (682, 86, 85)
     assert load("masks").trained_on == {sample.fingerprint for sample in train}
-    assert evaluate(load("masks"), test).mean_ap == pytest.approx(0.797, abs=0.01)
+    assert evaluate(load("masks"), test).mean_ap == pytest.approx(0.834, abs=0.01)
 
 
 @pytest.mark.parametrize(
