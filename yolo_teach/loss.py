@@ -28,9 +28,14 @@ def responsible_predictor(predicted_unit_boxes: Tensor, true_unit_boxes: Tensor)
 
     The one with the highest IoU. If none touches the object, the nearest in centre and size, as in Darknet.
     """
-    overlaps = iou(predicted_unit_boxes, true_unit_boxes)
+    return _contest(predicted_unit_boxes, true_unit_boxes)[0]
+
+
+def _contest(predicted_unit_boxes: Tensor, true_unit_boxes: Tensor) -> tuple[Tensor, Tensor]:
+    """The responsible predictor [...], and its IoU [...]."""
+    overlap, best = iou(predicted_unit_boxes, true_unit_boxes).max(dim=-1)
     distances = xyxy_to_cxcywh(predicted_unit_boxes - true_unit_boxes).square().sum(-1)
-    return torch.where(overlaps.amax(-1) > 0, overlaps.argmax(-1), distances.argmin(-1))
+    return torch.where(overlap > 0, best, distances.argmin(-1)), overlap
 
 
 def yolo_loss(
@@ -47,14 +52,13 @@ def yolo_loss(
 
     # Who is responsible, and the IoU that its confidence should equal, are targets: no gradient flows into them.
     with torch.no_grad():
-        corners, true_corners = _from_cell(boxes, grid.S), _from_cell(true_box, grid.S)
-        chosen = responsible_predictor(corners, true_corners)  # [K]
-        responsible = chosen[:, None] == torch.arange(grid.B, device=target.device)  # [K, B] the paper's 1_ij^obj
-        overlap = iou(corners[responsible], true_corners[:, 0])  # [K]
-        # Every other box is idle, the loser in an occupied cell included.
-        idle = torch.ones_like(cells[:, : grid.B]).index_copy(0, occupied, (~responsible).to(cells.dtype))
+        chosen, overlap = _contest(_from_cell(boxes, grid.S), _from_cell(true_box, grid.S))  # [K] each
+        # That box is the paper's 1_ij^obj. Every other is idle, the loser in an occupied cell included.
+        idle = cells.new_ones(len(cells), grid.B)
+        idle[occupied, chosen] = 0
 
-    error = ((boxes[responsible] - torch.cat([true[:, :4], overlap[:, None]], dim=1)) ** 2).sum(dim=0)
+    responsible = boxes.gather(1, chosen.view(-1, 1, 1).expand(-1, 1, 5))[:, 0]  # [K, 5]
+    error = ((responsible - torch.cat([true[:, :4], overlap[:, None]], dim=1)) ** 2).sum(dim=0)
     x, y, root_w, root_h, confidence = error / (N := len(prediction))
     return Loss(
         centre=lambda_coord * (x + y),

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
+from torch.nn.functional import grid_sample
 
 from .errors import InputError
 from .models.checkpoint import Checkpoint
@@ -23,24 +24,25 @@ def to_input(picture: Image.Image, design: Design) -> Tensor:
     if design.resize == "bicubic":
         picture = picture.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
         return torch.from_numpy(np.asarray(picture) / np.float32(255)).permute(2, 0, 1)
-    # Darknet samples from corner to corner, with no smoothing. This is NumPy, since PyTorch's threads would go on
-    # spinning afterwards, and take a core from the fast path.
-    rows = _sampled(np.asarray(picture), height)
-    pixels = _sampled(np.ascontiguousarray(rows.transpose(1, 2, 0)), width).transpose(1, 2, 0)
+    pixels = _sampled(np.asarray(picture), width, height)
     across, down = design.input_size[0] - width, design.input_size[1] - height  # the bars
     framed = np.full((3, *design.input_size[::-1]), 0.5, np.float32)
     np.divide(pixels, 255, out=framed[:, down // 2 : down // 2 + height, across // 2 : across // 2 + width])
     return torch.from_numpy(framed)
 
 
-def _sampled(array: np.ndarray, count: int) -> np.ndarray:
-    """So many rows, evenly spaced from the first to the last, each blended from its two neighbours."""
-    places = np.linspace(0, len(array) - 1, count)
-    before, after = array[places.astype(int)], array[np.ceil(places).astype(int)]
-    blend = np.subtract(after, before, dtype=np.float32)
-    blend *= (places % 1).astype(np.float32)[:, None, None]
-    blend += before
-    return blend
+def _sampled(array: np.ndarray, width: int, height: int) -> np.ndarray:
+    """Darknet's resize, of [H, W, 3] to [3, height, width]: it samples from corner to corner, with no smoothing.
+
+    Nothing here wakes PyTorch's threads, which would go on spinning afterwards and take a core from the fast path.
+    """
+    places = np.linspace(0, len(array) - 1, height)
+    rows = np.union1d(places.astype(int), np.ceil(places).astype(int))  # of a large picture, few are needed
+    points = np.empty((1, height, width, 2), np.float32)  # x and y, from −1 to 1
+    points[..., 0] = np.linspace(-1, 1, width)
+    points[..., 1] = np.interp(places, rows, np.linspace(-1, 1, len(rows)))[:, None]
+    needed = torch.from_numpy(array[rows].astype(np.float32)).permute(2, 0, 1)[None]
+    return grid_sample(needed, torch.from_numpy(points), align_corners=True)[0].numpy()
 
 
 @dataclass(eq=False, repr=False)

@@ -670,4 +670,5 @@ pd.DataFrame(
 #
 # ## Read next
 #
-# `yolo_teach/loss.py` is your function, nearly line for line. In lesson 07 it trains a whole detector.
+# `yolo_teach/loss.py` gives the same five terms as your function. To save time, it picks out the occupied cells first,
+# where you multiplied by masks. In lesson 07 yours trains a whole detector.
