@@ -351,7 +351,7 @@ show_row([draw_detections(each, larger(each), 460) for each in frames[::9]], hei
 # Our weights `masks` are this very network, trained on the real photos' train part: 12 epochs at 608 pixels, and then,
 # as in section 6, 4 more at 736. The faces are tiny, so nearly all the work would go into background. We therefore
 # train on **collages**: each picture is pieced together from small cuttings around faces, and holds about 40 in place
-# of 5. It takes under an hour on two CPU cores, with these commands:
+# of 5. Allow about an hour on two CPU cores, with these commands:
 #
 # ```sh
 # python -m yolo_teach data convert face-mask --to yolo --out mask-data --split 80 10 10 --rename with_mask=good without_mask=bad mask_weared_incorrect=bad

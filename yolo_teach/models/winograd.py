@@ -26,10 +26,8 @@ INPUTS = np.array(
 )
 FILTERS = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]], "float32") / 24
 OUTPUTS = np.array([[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]], "float32")
-MIN_PAIRS, MIN_SIDE = (
-    64 * 128,
-    10,
-)  # with fewer pairs of channels or a smaller map, changing the basis costs about what it saves
+# With fewer pairs of channels or a smaller map, changing the basis costs about what it saves.
+MIN_PAIRS, MIN_SIDE = 64 * 128, 10
 MAX_WEIGHTS = 12_000_000  # in all the convolutions so treated: they take four times the memory
 
 
@@ -39,18 +37,17 @@ def convolve(x: Tensor, weight: Tensor) -> Tensor:
     down, across = -(-H // 4), -(-W // 4)
     # NumPy's results go into the export as constants.
     filters = np.kron(FILTERS, FILTERS) @ weight.detach().numpy().transpose(2, 3, 1, 0).reshape(9, -1)
+    forth, back = (torch.from_numpy(np.kron(each, each)) for each in (INPUTS, OUTPUTS))
     places = np.full((4 * down + 2, 4 * across + 2), H * W)  # each input's row in `points`; the padding's is the last
     places[1 : H + 1, 1 : W + 1] = np.arange(H * W).reshape(H, W)
     tiled = np.lib.stride_tricks.sliding_window_view(places, (6, 6))[::4, ::4].reshape(-1, 36).T.ravel()
     untiled = np.arange(16 * down * across).reshape(4, 4, down, across).transpose(2, 0, 3, 1).reshape(4 * down, -1)
 
     points = torch.cat([x.reshape(C, -1).T, torch.zeros(1, C)])  # [H·W + 1, C]
-    tiles = torch.from_numpy(np.kron(INPUTS, INPUTS)) @ points.index_select(0, torch.from_numpy(tiled)).view(
-        36, -1
-    )  # [36, tiles·C]
+    tiles = forth @ points.index_select(0, torch.from_numpy(tiled)).view(36, -1)  # [36, tiles·C]
     pairs = zip(tiles.view(-1, C).split(down * across), filters.reshape(36, C, K), strict=True)
     products = torch.cat([each @ torch.from_numpy(own) for each, own in pairs])  # [36·tiles, K]
-    outputs = (torch.from_numpy(np.kron(OUTPUTS, OUTPUTS)) @ products.view(36, -1)).view(-1, K)  # [16·tiles, K]
+    outputs = (back @ products.view(36, -1)).view(-1, K)  # [16·tiles, K]
     return outputs.index_select(0, torch.from_numpy(untiled[:H, :W].flatten())).T.reshape(1, K, H, W)
 
 
