@@ -22,7 +22,9 @@ from nbformat import NotebookNode
 
 ROOT = Path(__file__).parents[1]
 SOURCES, LEARNER, SOLVED = ROOT / "course" / "lessons", ROOT / "notebooks", ROOT / "course" / "solved"
-SET_UP, WORK = ROOT / "course" / "set_up.py", ROOT / "course" / "work"
+FIRST_CELL = ROOT / "course" / "first_cell.py"
+COLAB_SET_UP = ROOT / "course" / "colab" / "set_up_colab.py"
+WORK = ROOT / "course" / "work"
 SWITCH_OFF, WIDGET = "REAL_DATA = False", "application/vnd.jupyter.widget-view+json"
 PRIVATE = "Run this cell to see pictures from the data set. They are not ours to publish.\n"
 COLAB = "https://colab.research.google.com"
@@ -32,6 +34,8 @@ METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
     "language_info": {"name": "python"},
 }
+# Colab then starts with a GPU. Changing to one halfway would start a new machine, and lose what the cells had made.
+ON_GPU = {"accelerator": "GPU", "colab": {"gpuType": "T4"}}
 
 
 def repository() -> str:
@@ -40,18 +44,36 @@ def repository() -> str:
     return project.get("urls", {}).get("Repository", "").rstrip("/").removesuffix(".git")
 
 
+def badge(path: Path) -> str:
+    """Markdown for a link that opens this notebook in Colab, if the project is on GitHub."""
+    address = repository()
+    if not address.startswith("https://github.com/"):
+        return ""
+    project = address.removeprefix("https://github.com/")
+    link = f"{COLAB}/github/{project}/blob/main/{path.relative_to(ROOT).as_posix()}"
+    return f"\n\n[![Open in Colab]({COLAB}/assets/colab-badge.svg)]({link})"
+
+
+def colab_set_up() -> NotebookNode:
+    """The notebook that a learner in Colab runs once."""
+    notebook = jupytext.read(COLAB_SET_UP, fmt="py:percent")
+    notebook.metadata = nbformat.from_dict(METADATA)
+    notebook.cells[0].source += badge(LEARNER / "set_up_colab.ipynb")
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        cell.metadata = {}
+        cell.source = cell.source.replace('ADDRESS = ""', f"ADDRESS = {json.dumps(repository())}")
+    return notebook
+
+
 def edition(source: Path, solved: bool) -> NotebookNode:
     """A lesson with its solutions filled in or left blank, not yet run."""
-    notebook, address = jupytext.read(source, fmt="py:percent"), repository()
-    notebook.metadata = nbformat.from_dict(METADATA)
-    if address.startswith("https://github.com/"):
-        path = ((SOLVED if solved else LEARNER) / f"{source.stem}.ipynb").relative_to(ROOT).as_posix()
-        link = f"{COLAB}/github/{address.removeprefix('https://github.com/')}/blob/main/{path}"
-        notebook.cells[0].source += f"\n\n[![Open in Colab]({COLAB}/assets/colab-badge.svg)]({link})"
+    notebook = jupytext.read(source, fmt="py:percent")
+    notebook.metadata = nbformat.from_dict(METADATA | ON_GPU)
+    notebook.cells[0].source += badge((SOLVED if solved else LEARNER) / f"{source.stem}.ipynb")
     if solved and SWITCH_OFF in source.read_text(encoding="utf-8"):
         notebook.cells[0].source += "\n\n*The outputs in this solved edition come from a run with `REAL_DATA = True`.*"
-    set_up = SET_UP.read_text(encoding="utf-8").replace('ADDRESS = ""', f"ADDRESS = {json.dumps(address)}")
-    notebook.cells.insert(0, nbformat.v4.new_code_cell(set_up.strip()))
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(FIRST_CELL.read_text(encoding="utf-8").strip()))
 
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"  # jupytext's are random, and would change at every build
@@ -98,18 +120,13 @@ def build(source: Path, again: bool) -> None:
         nbformat.write(notebook, folder / f"{source.stem}.ipynb")
 
 
-def stale(source: Path) -> list[Path]:
-    """The editions of this lesson that are missing, or whose text or code is not the source's."""
+def is_stale(path: Path, notebook: NotebookNode) -> bool:
+    """Whether the file is missing, or differs from that notebook in more than its outputs."""
 
-    def cells(notebook: NotebookNode) -> list[tuple[str, str]]:
-        return [(cell.cell_type, cell.source) for cell in notebook.cells]
+    def content(notebook: NotebookNode) -> object:
+        return notebook.metadata, [(cell.cell_type, cell.source) for cell in notebook.cells]
 
-    paths = {True: SOLVED / f"{source.stem}.ipynb", False: LEARNER / f"{source.stem}.ipynb"}
-    return [
-        path
-        for solved, path in paths.items()
-        if not path.exists() or cells(nbformat.read(path, as_version=4)) != cells(edition(source, solved))
-    ]
+    return not path.exists() or content(nbformat.read(path, as_version=4)) != content(notebook)
 
 
 def main() -> int:
@@ -126,7 +143,12 @@ def main() -> int:
     if not options.check:
         for source in sources:
             build(source, options.again)
-    outdated = [path for source in sources for path in stale(source)]
+        nbformat.write(colab_set_up(), LEARNER / "set_up_colab.ipynb")
+    expected = {LEARNER / "set_up_colab.ipynb": colab_set_up()}
+    for source in sources:
+        expected[SOLVED / f"{source.stem}.ipynb"] = edition(source, solved=True)
+        expected[LEARNER / f"{source.stem}.ipynb"] = edition(source, solved=False)
+    outdated = [path for path, notebook in expected.items() if is_stale(path, notebook)]
     for path in outdated:
         print(f"{path.relative_to(ROOT)} differs from its source; run python course/build.py")
     return 1 if outdated else 0

@@ -20,13 +20,27 @@ TINY_BACKBONE = "test_resnet.r160_in1k"
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="also run the slow tier: real data and fresh installs")
+    parser.addoption("--slow", action="store_true", help="also run the notebooks, the browser and other slow tests")
+    parser.addoption("--full", action="store_true", help="run every test, those on real data and fresh installs too")
 
 
+def pytest_configure(config):
+    """Parallel workers share the cores. The processes that they start inherit their share."""
+    if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
+        threads = max(1, os.process_cpu_count() // int(workers))
+        torch.set_num_threads(threads)
+        os.environ["OMP_NUM_THREADS"] = str(threads)
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--full"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
-        items[:] = [item for item in items if not item.get_closest_marker("full")]
+    for item in items:
+        if "browser" in item.fixturenames and not item.get_closest_marker("full"):
+            item.add_marker("slow")
+    left_out = set() if config.getoption("--full") else {"full"} if config.getoption("--slow") else {"full", "slow"}
+    deselected = [item for item in items if left_out & {mark.name for mark in item.iter_markers()}]
+    config.hook.pytest_deselected(items=deselected)
+    items[:] = [item for item in items if item not in deselected]
 
 
 @pytest.fixture(autouse=True)

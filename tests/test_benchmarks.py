@@ -15,6 +15,7 @@ def script(root, name, *arguments):
     return result.stdout.splitlines()
 
 
+@pytest.mark.slow
 def test_the_gpu_script_in_its_small_mode(root, tmp_path):
     Shapes(pixels=256).write(tmp_path / "data", train=130, val=10)
     script(root, "gpu.py", "pack", "--data", tmp_path / "data", "--out", tmp_path / "small")
@@ -27,6 +28,7 @@ def test_the_gpu_script_in_its_small_mode(root, tmp_path):
     assert [row["train"] for row in rows if "ours_over_plain" in row] == ["fast-yolo", "yolov1"]
 
 
+@pytest.mark.slow
 def test_a_narrow_network_fits_eight_pictures(root, voc_folder):
     lines = script(root, "overfit.py", "fast-yolo", "--data", voc_folder, "--size", "128", "--width", "0.125")
     assert "mAP 100.0" in lines[-1]

@@ -90,6 +90,7 @@ def test_a_pages_commands_and_snippets_work_in_order(page, desk):
             assert main(words + ["--epochs", "1"] * words[0].endswith("train")) == 0, line
 
 
+@pytest.mark.slow
 def test_the_site_builds_with_every_lesson_and_no_broken_link(tmp_path):
     copy = shutil.copytree(
         ROOT, tmp_path / "copy", ignore=shutil.ignore_patterns(".*", "work", "site", "*.safetensors")

@@ -14,9 +14,8 @@ from .files import atomically, read_text
 def notebooks() -> list[Path]:
     """They lie inside an installed package, and beside the package in a clone."""
     package = Path(__file__).parent
-    return sorted((package / "notebooks").glob("*.ipynb")) or sorted(
-        (package.parent / "notebooks").glob("[0-9]*.ipynb")
-    )
+    home = package if (package / "notebooks").is_dir() else package.parent
+    return sorted(home.glob("notebooks/[0-9]*.ipynb"))
 
 
 def copy_lessons(folder: Path) -> list[Path]:

@@ -1,10 +1,14 @@
 """Choose where a network runs."""
 
 import os
+import threading
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
 from .errors import InputError
+
+_mps_lock = threading.RLock()
 
 
 def choose_device(name: str | torch.device | None = None) -> torch.device:
@@ -15,6 +19,17 @@ def choose_device(name: str | torch.device | None = None) -> torch.device:
     if name == "cuda":
         name = f"cuda:{os.environ.get('LOCAL_RANK', 0)}"  # under torchrun, a GPU for each process
     try:
-        return torch.zeros(1, device=name).device
+        with one_thread_at_a_time(torch.device(name)):
+            return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(f"PyTorch cannot use the device {str(name)!r} here; try cpu") from error
+
+
+def one_thread_at_a_time(device: torch.device) -> AbstractContextManager[object]:
+    """For a `with` block that uses the device. Two threads on Apple's MPS at once crash the process."""
+    return _mps_lock if device.type == "mps" else nullcontext()
+
+
+def half_precision(device: torch.device) -> torch.autocast | None:
+    """For a `with` block of inference, on a device where 16-bit numbers are faster."""
+    return torch.autocast("cuda", torch.float16) if device.type == "cuda" else None

@@ -1,5 +1,6 @@
 """Read small text files, and write files so that a crash or a full disk never leaves half of one."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
@@ -29,10 +30,11 @@ def read_lines(path: Path) -> list[str]:
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
     """Gives a temporary path at which to make a file or a folder. It becomes `path` only if the block ends well."""
-    staging = path.with_name(f".partial-{path.name}")
+    # The names are short, since Windows limits the length of a whole path, and every system that of a name.
+    staging = path.with_name(f".partial-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:8]}")
     shutil.rmtree(staging, ignore_errors=True)  # what a killed process left
     staging.mkdir(parents=True)
-    partial = staging / path.name
+    partial = staging / f"new{path.suffix}"
     try:
         yield partial
         if partial.is_file():
@@ -73,3 +75,8 @@ def find_files(folder: Path) -> list[Path]:
 def as_cell(text: str) -> str:
     """For a CSV file: a spreadsheet would run text that starts like a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+
+
+def is_on_colabs_drive(path: Path) -> bool:
+    """There a replaced file goes to the trash, and still takes its space."""
+    return "COLAB_RELEASE_TAG" in os.environ and bool({"MyDrive", "My Drive"} & set(path.resolve().parts))

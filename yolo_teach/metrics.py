@@ -60,7 +60,8 @@ def picture_of(pictures: Sequence[Detections] | Sequence[Truth]) -> Tensor:
 def _best_of_each(keys: Tensor, values: Tensor) -> Tensor:
     """For each key, from the smallest up, the place of its highest value; the first among equals."""
     order = values.argsort(descending=True, stable=True)
-    return order[np.unique(keys[order].numpy(), return_index=True)[1]]
+    _, first = np.unique(keys[order].numpy(), return_index=True)
+    return order[torch.from_numpy(first)]
 
 
 def precision_recall(hits: Tensor, objects: int) -> tuple[Tensor, Tensor]:

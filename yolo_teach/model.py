@@ -1,7 +1,6 @@
 """A network with its class names and its past. A `Detector` is one, and so is the classifier of pretraining."""
 
 import os
-from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -12,6 +11,7 @@ from PIL import Image
 from torch import Tensor
 from torch.nn.functional import grid_sample
 
+from .devices import half_precision, one_thread_at_a_time
 from .errors import InputError
 from .models.checkpoint import Checkpoint
 from .models.fast import run_fast
@@ -56,14 +56,33 @@ class Model:
     @torch.no_grad()
     def predict(self, pixels: Tensor) -> Tensor:
         """The network's output, on the CPU, for pixels [N, 3, height, width] from 0 to 1."""
-        network = self.network.eval() if self.network.body.training else self.network
-        with torch.autocast("cuda", torch.float16) if network.device.type == "cuda" else nullcontext():
-            x = network.features(pixels.to(network.device))
-            output = run_fast(network.body, x) if self.fast and network.design.exports else network.body(x)
-        output = output.float().cpu()
-        if not np.isfinite(output.numpy()).all():
+        if self.network.body.training:
+            self.network.eval()
+        with one_thread_at_a_time(self.network.device):
+            output = self._in_half_precision(pixels)
+            if output is None:
+                output = self._forward(pixels)
+        if output is None:
             raise InputError(f"{self.origin}: the network's output is not finite; its weights are damaged or diverged")
         return output
+
+    def _in_half_precision(self, pixels: Tensor) -> Tensor | None:
+        """None if this device gains nothing by it, or if a number overflowed: fp16 ends at 65,504."""
+        autocast = half_precision(self.network.device)
+        if autocast is None:
+            return None
+        with autocast:
+            return self._forward(pixels)
+
+    def _forward(self, pixels: Tensor) -> Tensor | None:
+        """None if a result is not finite."""
+        network = self.network
+        features = network.features(pixels.to(network.device))
+        if network.device.type == "cuda" and not features.isfinite().all():
+            return None  # a two-stage head would hide this, by proposing no region
+        output = run_fast(network.body, features) if self.fast and network.design.exports else network.body(features)
+        output = output.float().cpu()
+        return output if np.isfinite(output.numpy()).all() else None
 
     def take_first_layers(self, weights: dict[str, Tensor]) -> int:
         """Copy another network's layers from the first on, for as long as they fit. Returns how many did."""

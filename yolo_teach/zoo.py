@@ -15,7 +15,7 @@ from .data.fetch import fetch
 from .data.reading import data_home
 from .data.voc import VOC_CLASSES
 from .detector import Detector
-from .devices import choose_device
+from .devices import choose_device, one_thread_at_a_time
 from .errors import InputError
 from .files import lock_for
 from .grid import Grid
@@ -64,7 +64,9 @@ def load(
         classes, trained_on = checkpoint.classes, checkpoint.trained_on
     if size not in (None, network.design.size):
         network.design = _resized(network, size or 0)
-    return Detector(network.to(where).eval(), classes, str(model), trained_on, fast=True)
+    with one_thread_at_a_time(where):
+        network.to(where)
+    return Detector(network.eval(), classes, str(model), trained_on, fast=True)
 
 
 def create(

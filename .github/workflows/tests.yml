@@ -20,11 +20,11 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
-      # The tests include both editions of every lesson, under nbmake.
+          python-version: "3.14"
+      # The slow tests include both editions of every lesson, under nbmake.
       - if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install -y darknet
-      - run: python start.py test
+      - run: python start.py test --slow
         shell: bash
         env:
           CI: "" # so that a test whose outside program is missing is skipped

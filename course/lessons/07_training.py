@@ -456,8 +456,8 @@ if is_on(REAL_DATA):
 # ## 7. The paper's networks, on a GPU
 #
 # With a GPU you can train the library's versions of the two networks of lesson 05, on the paper's own data: the train
-# and val splits of VOC2007 and VOC2012 together, 16,551 pictures, scored on VOC2007 test. In Colab, choose *Runtime →
-# Change runtime type → GPU* first.
+# and val splits of VOC2007 and VOC2012 together, 16,551 pictures, scored on VOC2007 test. In Colab, this lesson has
+# asked for a GPU from its start.
 #
 # **We have not run this part on a GPU, so we promise no time and no score.** Expect hours. The progress bar will give
 # you an estimate after a minute.
@@ -470,14 +470,12 @@ if is_on(REAL_DATA):
 # Both get batch norm, which those pretrained weights need, and our `modern` recipe: 60 epochs of AdamW. For the paper's
 # optimiser and 135 epochs, use `RECIPES["paper"]`.
 #
-# Colab takes its machine back after some hours, with all its files. So there, the runs go to your **Google Drive**,
-# which will ask for your permission. After a disconnect, run the notebook's first two cells and this section again: the
-# data is fetched anew, and training goes on from its last checkpoint. Drive keeps replaced files in its bin, where they
-# count against your space, so empty it now and then.
+# Colab takes its machine back after some hours, with all its files. So there, the runs go to your **Google Drive**, and
+# need 8 GB of it. Drive keeps a replaced file in its trash, where it still takes space, so runs of this size are saved
+# only halfway and at the end. After a disconnect, run the notebook's first two cells and this section again: the data
+# is fetched anew, and training goes on from its last checkpoint. Afterwards, emptying the trash frees 5 GB.
 
 # %%
-import sys
-
 from yolo_teach.zoo import start_from
 
 # True downloads VOC2007 and VOC2012, 2.9 GB, and needs 10 GB more for temporary files
@@ -486,11 +484,6 @@ GPU = False
 if is_on(GPU, "GPU"):
     assert torch.cuda.is_available() or torch.mps.is_available(), "PyTorch finds no GPU here."
     folder = Path("runs")
-    if "google.colab" in sys.modules:
-        from google.colab import drive
-
-        drive.mount("/content/drive")
-        folder = Path("/content/drive/MyDrive/yolo_teach")
     trainval, test = get_data("voc2007+voc2012", "trainval"), get_data("voc2007", "test")
     # Saving 272 million weights takes a while, so we score and save at every third epoch.
     recipe = replace(RECIPES["modern"], epochs=budget(60), holdout=0.05, check_every=3)

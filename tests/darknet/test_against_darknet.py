@@ -60,6 +60,7 @@ def assert_same_result(detector, cfg, weights, picture):
 @pytest.mark.parametrize(
     ("file", "name", "B"), [("yolov1-tiny.cfg", "yolov1-tiny", 2), ("yolov1.cfg", "yolov1-local", 3)]
 )
+@pytest.mark.slow
 def test_the_released_cfgs_are_our_tables_and_give_darknets_result(file, name, B, tmp_path):
     assert read_cfg(CFGS / file) == (design(name), Grid(B=B))
     write_weights(tmp_path / "x.weights", scramble(create(name).network).body)

@@ -66,6 +66,7 @@ def assert_like_darknet(detector, cfg, weights):
 
 
 @pytest.mark.parametrize("file", ["yolov2-voc", "yolov2-tiny-voc", "yolov3", "yolov3-tiny", "yolov3-spp"])
+@pytest.mark.slow
 def test_a_released_cfg_gives_darknets_boxes_and_scores(file, tmp_path):
     text = (CFGS / f"{file}.cfg").read_text()
     if (name := file.removesuffix("-voc")) in later.NETWORKS:

@@ -1,5 +1,6 @@
 import hashlib
 import io
+import shutil
 import tarfile
 
 import pytest
@@ -8,6 +9,7 @@ from yolo_teach import InputError, read_dataset
 from yolo_teach.cli import main
 from yolo_teach.data.download import SOURCES, Source, download
 from yolo_teach.data.fetch import Remote, fetch
+from yolo_teach.lessons import get_data
 
 CONTENT = bytes(range(256)) * 4000
 PAGE = b"<html>Please sign in</html>"
@@ -66,6 +68,25 @@ def test_download_then_read_by_name(server, voc_folder, tmp_path, monkeypatch):
     assert [len(read_dataset(name, "val")) for name in ("voc2007", "voc2012", "voc2007+voc2012")] == [6, 1, 7]
     assert [path.name for path in home.iterdir()] == ["VOCdevkit"]
     assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize("broke_off", ["between the archives", "among the first one's files"])
+def test_a_download_that_broke_off_is_not_read_and_a_lesson_completes_it(
+    broke_off, server, voc_folder, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("YOLO_TEACH_DATA", str(tmp_path / "home"))
+    files = [(f"top/{path.relative_to(voc_folder).as_posix()}", path.read_bytes()) for path in voc_folder.rglob("*.*")]
+    halves = [archive(dict(files[start::2])) for start in (0, 1)]
+    remotes = tuple(remote(server(half), content=half, name=f"{i}.tar") for i, half in enumerate(halves))
+    monkeypatch.setitem(SOURCES, "voc2007", Source("VOC", "top", remotes, "terms"))
+    moves, move = iter(range(len(files[::2]) if broke_off == "between the archives" else 3)), shutil.move
+    with monkeypatch.context() as patch, pytest.raises(StopIteration):
+        patch.setattr(shutil, "move", lambda *paths: (next(moves), move(*paths)))
+        download(SOURCES["voc2007"], tmp_path / "home")
+
+    with pytest.raises(InputError, match=r"only in part; run: .*data download voc2007"):
+        read_dataset("voc2007")
+    assert len(get_data("voc2007", None)) == 26
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,34 @@
 """The ways in, each from a fresh copy of the project."""
 
+import json
 import os
+import runpy
 import shutil
 import socket
 import subprocess
 import sys
 import time
+import tomllib
 
+import nbformat
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from playwright.sync_api import expect
 
 pytestmark = [pytest.mark.full, pytest.mark.skipif(sys.platform != "linux", reason="written for Linux")]
-COLAB = ["torch==2.11.*", "numpy==2.1.*", "ipython==7.34.*", "ipywidgets==7.7.1"]
+# From github.com/googlecolab/backend-info. Colab has had an older protobuf than the latest onnx takes, as here.
+COLAB = [
+    "torch==2.11.*", "torchvision==0.26.*", "numpy==2.1.3", "pandas==2.2.3", "matplotlib==3.10.0", "pillow==11.3.0",
+    "ipython==7.34.0", "ipywidgets==7.7.1", "ipykernel==6.17.1", "protobuf==5.29.*", "requests==2.32.4",
+]  # fmt: skip
+COLAB_REPLACEABLE = ["moviepy==1.0.3", "timm==1.0.30", "gradio==6.30.0", "huggingface_hub==1.33.0"]
 
 
 @pytest.fixture
 def clone(root, tmp_path):
     folder = shutil.copytree(
-        root, tmp_path / "my cöpy", ignore=shutil.ignore_patterns(".*", "my-notebooks", "runs", "work", "site")
+        root, tmp_path / "my cöpy", ignore=shutil.ignore_patterns(".[!p]*", "my-notebooks", "runs", "work", "site")
     )
     yield folder
     shutil.rmtree(tmp_path)  # each install of PyTorch is several gigabytes
@@ -27,6 +38,50 @@ def run(*command, cwd):
     result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
     return result.stdout
+
+
+@pytest.fixture
+def python_of(program, tmp_path):
+    """Makes a bare environment with that version of Python, and gives its program."""
+
+    def make(version):
+        prefix, conda = tmp_path / f"python-{version}", program("micromamba", "mamba", "conda")
+        run(
+            conda,
+            "create",
+            "--yes",
+            "--prefix",
+            prefix,
+            "--channel",
+            "conda-forge",
+            f"python={version}",
+            "pip",
+            cwd="/",
+        )
+        return prefix / "bin/python"
+
+    return make
+
+
+def test_an_old_python_gets_the_projects_own_and_the_latest_libraries(clone, python_of):
+    old = python_of("3.9")
+    run(old, "-m", "venv", ".venv", cwd=clone)
+    run(old, "start.py", "app", "--help", cwd=clone)
+    assert (clone / ".python-version").read_text().strip() in run(clone / ".venv/bin/python", "--version", cwd=clone)
+
+    outdated = json.loads(run(clone / ".uv/bin/uv", "pip", "list", "--outdated", "--format=json", cwd=clone))
+    project = tomllib.loads((clone / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    ours = {canonicalize_name(Requirement(each).name) for each in project["dependencies"]}
+    assert ours & {each["name"] for each in outdated} == set()
+    lengths = [len(str(path.relative_to(clone))) for path in clone.glob(".venv/**/*")]
+    assert max(lengths) < runpy.run_path(clone / "start.py")["LONGEST_PATH_INSIDE"]
+
+
+def test_pip_on_too_new_a_python_says_what_to_do(clone, program, tmp_path):
+    run(program("python3.15"), "-m", "venv", tmp_path / "env", cwd=tmp_path)
+    result = subprocess.run([tmp_path / "env/bin/pip", "install", "."], cwd=clone, capture_output=True, text=True)
+    assert result.returncode
+    assert "Install it with Python 3.14 or 3.13" in result.stderr
 
 
 def test_one_command_ends_with_the_classic_photo_boxed_in_jupyterlab(clone, browser, tmp_path):
@@ -122,23 +177,20 @@ def test_a_git_address(clone, program, tmp_path):
             app.terminate()
 
 
-def test_a_wheel_leaves_colabs_versions_alone_and_works_with_them(clone, program, tmp_path):
-    conda, python = program("micromamba", "mamba", "conda"), tmp_path / "env/bin/python"
-    run(
-        conda,
-        "create",
-        "--yes",
-        "--prefix",
-        tmp_path / "env",
-        "--channel",
-        "conda-forge",
-        "python=3.13",
-        "pip",
-        cwd=clone,
-    )
-    run(python, "-m", "pip", "install", "--no-compile", *COLAB, "torchvision", "ipykernel<7", cwd=clone)
-    installed = run(python, "-m", "pip", "install", "--no-compile", ".", "pytest", "nbmake", cwd=clone).splitlines()[-1]
-    assert not [name for name in ("torch", "numpy", "ipython", "ipywidgets") if f" {name}-" in installed]
+FAKE_COLAB = """
+import sys, types
+sys.modules["google.colab"] = types.SimpleNamespace(drive=types.SimpleNamespace(mount=print))
+"""
+
+
+def test_colabs_set_up_leaves_its_versions_alone_and_works_with_them(clone, python_of, tmp_path):
+    python, drive = python_of("3.13"), tmp_path / "MyDrive/yolo_teach"
+    run(python, "-m", "pip", "install", "--no-compile", *COLAB, *COLAB_REPLACEABLE, "pytest", "nbmake", cwd=tmp_path)
+    shutil.make_archive(drive / "yolo_teach", "zip", tmp_path, clone.name)
+    set_up = nbformat.read(clone / "notebooks/set_up_colab.ipynb", as_version=4).cells[-1].source
+    run(python, "-c", FAKE_COLAB + set_up.replace("/content/drive", str(tmp_path)), cwd="/")
+    assert len(list(drive.glob("*.ipynb"))) == len(list(clone.glob("course/lessons/*.py")))
+    run(python, "-m", "pip", "install", "--no-index", "--no-deps", *COLAB, cwd=tmp_path)  # all are still there
 
     shutil.rmtree(clone / "yolo_teach")  # so that only the installed wheel can be imported
     use_elsewhere(python, tmp_path / "somewhere élse")
@@ -150,6 +202,8 @@ def test_a_wheel_leaves_colabs_versions_alone_and_works_with_them(clone, program
         *tests,
         "tests/data/test_picture.py",
         "tests/training",
+        "tests/test_stored.py",
+        "--slow",
         "-k",
         "not up_to_date and not stamps and not (no_data_set and attempted)",  # the first two need jupytext
         cwd=clone,

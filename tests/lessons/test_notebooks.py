@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 
 import nbformat
@@ -59,7 +58,14 @@ def verdicts(notebook):
 
 
 @pytest.mark.parametrize("lesson", LESSONS)
-@pytest.mark.parametrize(("folder", "verdict"), [("notebooks", "Not attempted"), ("course/solved", "Correct")])
+@pytest.mark.parametrize(
+    ("folder", "verdict"),
+    [
+        pytest.param("notebooks", "Not attempted", marks=pytest.mark.xdist_group("learner")),
+        pytest.param("course/solved", "Correct", marks=pytest.mark.xdist_group("solved")),
+    ],
+)
+@pytest.mark.slow
 def test_an_edition_runs_with_no_data_set(lesson, folder, verdict, desk):
     (desk / folder).mkdir(parents=True, exist_ok=True)
     notebook = nbmake(Path(shutil.copy(ROOT / folder / f"{lesson}.ipynb", desk / folder)), YOLO_TEACH_DATA=str(desk))
@@ -109,45 +115,22 @@ def test_the_solved_outputs_come_from_the_solutions_and_tell_of_no_machine(lesso
             assert [output.output_type for output in cell.outputs] == ["stream"]
 
 
-def test_one_setting_stamps_the_address_into_the_first_cell_and_the_badges(tmp_path):
+def test_one_setting_stamps_the_address_into_the_colab_set_up_and_the_badges(tmp_path):
     for folder in ("course", "notebooks"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("work"))
     (tmp_path / "pyproject.toml").write_text('[project.urls]\nRepository = "https://github.com/OWNER/NAME.git"')
     subprocess.run([sys.executable, tmp_path / "course/build.py", LESSONS[1]], check=True)
-    first, title, opening = nbformat.read(tmp_path / f"notebooks/{LESSONS[1]}.ipynb", as_version=4).cells[:3]
-    assert 'ADDRESS = "https://github.com/OWNER/NAME"' in first.source
+    title, opening = nbformat.read(tmp_path / f"notebooks/{LESSONS[1]}.ipynb", as_version=4).cells[1:3]
+    set_up = nbformat.read(tmp_path / "notebooks/set_up_colab.ipynb", as_version=4).cells[-1]
+    assert 'ADDRESS = "https://github.com/OWNER/NAME"' in set_up.source
     assert f"colab.research.google.com/github/OWNER/NAME/blob/main/notebooks/{LESSONS[1]}.ipynb" in title.source
     assert opening.outputs
 
 
-@pytest.mark.parametrize(
-    ("installed", "wheel", "address", "source"),
-    [
-        (True, True, "file:///repo", None),
-        (False, True, "file:///repo", "yolo_teach-1-py3-none-any.whl"),
-        (False, False, "file:///repo", "git+file:///repo"),
-        (False, False, "", None),
-    ],
-)
-def test_the_first_cell_installs_only_if_needed_and_never_by_name(
-    installed, wheel, address, source, tmp_path, monkeypatch
-):
-    monkeypatch.chdir(tmp_path)
-    if wheel:
-        (tmp_path / "yolo_teach-1-py3-none-any.whl").touch()
-    if not installed:
-        monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
-    commands = []
-    monkeypatch.setattr(
-        subprocess, "run", lambda words, **_: commands.append(words) or subprocess.CompletedProcess(words, 0)
-    )
-    with nullcontext() if installed or source else pytest.raises(AssertionError, match="Upload"):
-        exec((ROOT / "course/set_up.py").read_text("utf-8").replace('ADDRESS = ""', f"ADDRESS = {address!r}"), {})
-    assert [command[-1] for command in commands] == ([source] if source else [])
-
-
+@pytest.mark.slow
 def test_an_error_inside_a_widget_is_noticed(tmp_path):
     code = """
+import time
 import ipywidgets
 from PIL import Image
 from yolo_teach.lessons.widgets import explore
@@ -155,6 +138,7 @@ from yolo_teach.lessons.widgets import explore
 slider = ipywidgets.IntSlider(1)
 explore(lambda x: (Image.new("RGB", (9, 9)), str(1 / x)), x=slider)
 slider.value = 0
+time.sleep(2)  # nbclient overlooks a reply that comes while it answers the widget, until its timeout
 """
     nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]), tmp_path / "broken.ipynb")
     assert widget_errors(nbmake(tmp_path / "broken.ipynb")) == ["ZeroDivisionError"]

@@ -145,9 +145,12 @@ def test_pictures_with_no_objects_a_cut_one_and_shared_cells(tiny, data, tmp_pat
 
 
 def test_accumulating_over_parts_of_a_batch_changes_nothing(data, tmp_path):
+    """In fp32. A CPU that has bf16 would use it, and round each part's gradient to three digits."""
     for name, micro_batch in (("whole", 8), ("parts", 3)):
         detector = create("yolov1-tiny", data.classes, S=3, size=64, width=0.03, batch_norm=False)
-        train(detector, data, replace(RECIPE, optimizer="sgd"), tmp_path / name, micro_batch=micro_batch)
+        train(
+            detector, data, replace(RECIPE, optimizer="sgd"), tmp_path / name, micro_batch=micro_batch, precision="fp32"
+        )
     torch.testing.assert_close(weights(tmp_path / "parts"), weights(tmp_path / "whole"), rtol=0, atol=1e-5)
 
 
@@ -161,8 +164,9 @@ def test_bf16_follows_fp32(data, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="torchrun's set-up differs elsewhere")
 def test_two_processes_train_as_one_does(voc_folder, tmp_path):
-    """With no dropout or batch norm, which see only their own process's pictures."""
+    """With no dropout or batch norm, which see only their own process's pictures; and in fp32, as above."""
     arguments = ["-m", "yolo_teach", "train", "--data", voc_folder, *SMALL, "--model", "yolov1-tiny", "--no-batch-norm"]
+    arguments += ["--precision", "fp32"]
     arguments += ["--recipe", "paper", "--learning-rate", "1e-3", "--holdout", "0.2", "--epochs", "5", "--out"]
     launcher = [
         "-m",

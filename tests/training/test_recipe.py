@@ -40,11 +40,13 @@ def test_a_setting_out_of_range_is_refused_by_name(change):
         ("cuda", True, torch.bfloat16),
         ("cuda", False, torch.float16),
         ("mps", True, torch.float32),
-        ("cpu", True, torch.float32),
+        ("cpu", True, torch.bfloat16),
+        ("cpu", False, torch.float32),
     ],
 )
 def test_precision_follows_the_hardware(monkeypatch, device, has_bf16, dtype):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: has_bf16 or including_emulation)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_bf16})
     assert choose_dtype("auto", torch.device(device)) == dtype
 
 

@@ -1,5 +1,6 @@
 """Serve the page: to this computer only, and with no word to any other."""
 
+import os
 from pathlib import Path
 
 import gradio as gr
@@ -42,5 +43,22 @@ def launch(
         )
     except OSError as error:
         raise InputError(f"cannot listen on port {port or 7860}; is it in use? Name another with --port") from error
-    print(f"The app is at {page.local_url}" + (f" and, for anyone, at {page.share_url}" if page.share_url else ""))
+    _say_where(page)
     return page
+
+
+def _say_where(page: gr.Blocks) -> None:
+    """In Colab, 127.0.0.1 is a machine of Google's, which the learner's browser reaches only through a notebook."""
+    public = f" and, for anyone, at {page.share_url}" if page.share_url else ""
+    if page.is_colab:
+        print(f"The app is in this cell's output{public}")
+    elif "COLAB_RELEASE_TAG" not in os.environ:
+        print(f"The app is at {page.local_url}{public}")
+    elif page.share_url:
+        print(f"The app is at {page.share_url}, for anyone")
+    else:
+        page.close()
+        raise InputError(
+            "in Colab, start the app from a cell: import yolo_teach; from yolo_teach.app.server import launch; "
+            'launch(yolo_teach.load("voc"))'
+        )

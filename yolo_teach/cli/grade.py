@@ -4,6 +4,7 @@ import csv
 import math
 from argparse import Namespace
 from collections import Counter, defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import InputError
@@ -41,7 +42,8 @@ def run(options: Namespace) -> int:
         for mark in marks[path] if len(notebooks) == 1 else []:
             print(f"  {mark.exercise:<24} {mark.status:<14} {_plain(mark.message)}".rstrip())
         if options.csv:  # after each, so that an interruption loses little
-            _write(Path(options.csv), marks)
+            with suppress(PermissionError):  # on Windows, while it is open in Excel
+                _write(Path(options.csv), marks)
     if len(notebooks) > 1:
         _by_exercise(marks)
     if options.csv:

@@ -52,9 +52,7 @@ class Clip:
     seconds: float | None  # a browser's recording does not say
     has_sound: bool
 
-    def frames(
-        self, start: float = 0, end: float | None = None, fps: float | None = None
-    ) -> Generator[Image.Image, None, None]:
+    def frames(self, start: float = 0, end: float | None = None, fps: float | None = None) -> Generator[Image.Image]:
         """Upright frames of even width and height, as H.264 needs, one at a time."""
         fps, shrink = fps or self.fps, min(1, LONGEST / max(self.size))
         width, height = (max(2, 2 * round(side * shrink / 2)) for side in self.size)

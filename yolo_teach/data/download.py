@@ -11,6 +11,7 @@ from pathlib import Path, PureWindowsPath
 from .fetch import Remote, fetch
 
 MAX_UNPACKED_BYTES = 10**10
+UNFINISHED = ".unfinished"  # lies in a data set's folder while its files arrive
 PEOPLE_ART_COMMIT = "0b285c6e3077b71cddd0d994c3185024ed8cac68"
 RACCOON_COMMIT = "93938849301895fb73909842ba04af9b602f677a"
 
@@ -100,7 +101,17 @@ def download(source: Source, home: Path) -> Path:
         if not done.exists():
             _add_archive(remote, source.inside, home, target)
             done.touch()
+    (target / UNFINISHED).unlink(missing_ok=True)
     return target
+
+
+def is_whole(source: Source, home: Path) -> bool:
+    """Whether the data set is there, and no download of it broke off. One that was unpacked by hand has no marks."""
+    target = home / source.folder
+    unpacked = [(target / f".unpacked-{remote.name}").exists() for remote in source.archives]
+    if any(unpacked):
+        return all(unpacked)
+    return target.is_dir() and any(target.iterdir()) and not (target / UNFINISHED).exists()
 
 
 def _add_archive(remote: Remote, inside: str, home: Path, target: Path) -> None:
@@ -109,6 +120,8 @@ def _add_archive(remote: Remote, inside: str, home: Path, target: Path) -> None:
     with tempfile.TemporaryDirectory(prefix=".unpacking-", dir=home) as staging:
         # Unpacking is the last of the checks, so an archive that fails it sends us on to the next mirror.
         archive = fetch(remote, home, verify=lambda path: _unpack(path, inside, Path(staging)))
+        target.mkdir(parents=True, exist_ok=True)
+        (target / UNFINISHED).touch()
         for file in sorted(path for path in Path(staging).rglob("*") if path.is_file()):
             destination = target / file.relative_to(staging)
             if not destination.exists():

@@ -15,7 +15,7 @@ from .class_folders import read_class_folders
 from .coco_json import CocoLabels
 from .csv_labels import CsvLabels
 from .dataset import Dataset
-from .download import BY_HAND, SOURCES
+from .download import BY_HAND, SOURCES, is_whole
 from .labels import Labels, Report
 from .people_art import PeopleArtLabels
 from .places import SPLITS, Place
@@ -127,8 +127,9 @@ def _folders(path: Where) -> list[Path]:
     if folder.is_dir() or (folder.is_file() and folder.suffix.lower() in MAIN_FILES):
         return [folder]
     if all(name in SOURCES for name in names):
-        if missing := [name for name in names if not (data_home() / SOURCES[name].folder).is_dir()]:
-            raise InputError(f"not in {data_home()} yet; run: python -m yolo_teach data download {' '.join(missing)}")
+        if missing := [name for name in names if not is_whole(SOURCES[name], data_home())]:
+            command = f"python -m yolo_teach data download {' '.join(missing)}"
+            raise InputError(f"not in {data_home()} yet, or only in part; run: {command}")
         return [data_home() / SOURCES[name].folder for name in names]
     folder = data_home() / folder
     if names == ["shapes"] and not folder.exists():

@@ -10,7 +10,7 @@ from PIL import Image
 from ..boxes import Truth
 from ..data.check import check_dataset
 from ..data.dataset import Dataset
-from ..data.download import BY_HAND, SOURCES, download
+from ..data.download import BY_HAND, SOURCES, download, is_whole
 from ..data.picture import PHOTOS, photo
 from ..data.reading import data_home, read_dataset
 from ..data.shapes import Shapes
@@ -57,7 +57,7 @@ def labelled_photo(name: str) -> tuple[Image.Image, Truth]:
 def get_data(name: str, split: str | None, style: str | None = None) -> Dataset:
     """A split of a named data set, which is downloaded first if it is not there. People-Art has styles."""
     for source in (SOURCES[each] for each in name.split("+") if each in SOURCES):
-        if not (data_home() / source.folder).is_dir():
+        if not is_whole(source, data_home()):
             print(source.terms)
             download(source, data_home())
     if _quick() and name == "shapes":

@@ -11,7 +11,10 @@ import tempfile
 import threading
 import warnings
 from contextlib import nullcontext, suppress
+from functools import cache
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -71,9 +74,20 @@ def _state(module: nn.Module, sample: bool) -> list[Any]:
     return state
 
 
-def _session(module: nn.Module, example: Tensor, keep: bool, int8: bool) -> Any:
-    import onnxruntime
+@cache
+def _runtime() -> ModuleType | None:
+    """ONNX Runtime, if it loads. On Windows it needs a recent Visual C++ runtime, which a computer may lack."""
+    try:
+        return import_module("onnxruntime")
+    except (ImportError, OSError) as error:
+        log.warning("ONNX Runtime does not load (%s), so PyTorch does the work, at about half the speed.", error)
+        return None
 
+
+def _session(module: nn.Module, example: Tensor, keep: bool, int8: bool) -> Any:
+    onnxruntime = _runtime()
+    if onnxruntime is None:
+        return None
     hooked = any(each._forward_hooks or each._forward_pre_hooks for each in module.modules())
     if hooked or sum(each.numel() for each in module.parameters()) > MAX_WEIGHTS:
         return None

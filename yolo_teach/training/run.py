@@ -3,6 +3,9 @@
 import csv
 import hashlib
 import json
+import logging
+import time
+from copy import deepcopy
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -12,11 +15,14 @@ from torch import Tensor
 
 from ..data.dataset import Dataset
 from ..errors import InputError
-from ..files import atomically
+from ..files import atomically, is_on_colabs_drive
 from ..model import Model
 from ..models.checkpoint import Checkpoint
 from .recipe import Recipe
 
+log = logging.getLogger(__name__)
+DRIVE_BYTES = 2 * 10**9  # what a run may write to Google Drive in all, unless two saves take more
+DRIVE_SECONDS = 300  # between two saves there
 Row = dict[str, Any]  # one epoch: its number, loss terms, score and time
 
 
@@ -58,6 +64,10 @@ class Run:
             self.history = stored["history"]
         elif self.best.exists() or self.log.exists():
             raise InputError(f"{folder} holds files of another run; name a new folder")
+        self._saved_epoch = len(self.history)
+        self._saved_time = time.monotonic()
+        self._unsaved_best: Checkpoint | None = None
+        self._log_was_locked = False
 
     @property
     def best_row(self) -> Row:
@@ -77,20 +87,47 @@ class Run:
         return epoch - next(row["epoch"] for row in self.history if row[self.score_name] == best) >= patience
 
     def save(self, optimizer: torch.optim.Optimizer, scaler: torch.GradScaler) -> None:
+        is_best = self.best_row is self.history[-1]
+        if not self._save_is_due():
+            if is_best:
+                self._unsaved_best = deepcopy(self._checkpoint())
+            return
+        self._saved_epoch = len(self.history)
+        self._saved_time = time.monotonic()
+
         state = {} if self.finished else optimizer.state_dict()["state"]
         tensors = {f"{index}/{name}": value for index, each in state.items() for name, value in each.items()}
         checkpoint = self._checkpoint()
         replace(checkpoint, run={**checkpoint.run, "scaler": scaler.state_dict()}, optimizer=tensors).write(self.last)
+        if self._unsaved_best and not is_best:
+            self._unsaved_best.write(self.best)
+        self._unsaved_best = None
         self.publish()
 
     def publish(self) -> None:
         """Bring the other two files up to date with `last`. Resuming repeats this, in case it was cut short."""
         if self.best_row is self.history[-1]:
             self._checkpoint().write(self.best)
-        with atomically(self.log) as partial, partial.open("w", newline="", encoding="utf-8") as file:
-            writer = csv.DictWriter(file, list(self.history[0]))
-            writer.writeheader()
-            writer.writerows(self.history)
+        try:
+            with atomically(self.log) as partial, partial.open("w", newline="", encoding="utf-8") as file:
+                writer = csv.DictWriter(file, list(self.history[0]))
+                writer.writeheader()
+                writer.writerows(self.history)
+        except PermissionError:  # on Windows, Excel locks a file that it shows. `last` has the same rows.
+            if self.finished:
+                log.warning("%s is open in another program. Close it, and the same command completes it.", self.log)
+            elif not self._log_was_locked:
+                log.warning("%s is open in another program. It will catch up once that is closed.", self.log)
+            self._log_was_locked = True
+
+    def _save_is_due(self) -> bool:
+        """Always, except on Google Drive, whose trash would fill up with replaced checkpoints."""
+        if self.finished or not is_on_colabs_drive(self.last):
+            return True
+        weights = sum(tensor.nbytes for tensor in self.model.checkpoint().weights.values())
+        saves = max(2, DRIVE_BYTES // (4 * weights))  # they are in `best`, and in `last` with Adam's two moments
+        enough_epochs = len(self.history) - self._saved_epoch >= self.recipe.epochs / saves
+        return enough_epochs and time.monotonic() - self._saved_time >= DRIVE_SECONDS
 
     def restore(self, optimizer: torch.optim.Optimizer, scaler: torch.GradScaler) -> None:
         checkpoint = Checkpoint.read(self.last, with_optimizer=True)

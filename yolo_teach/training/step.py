@@ -58,6 +58,5 @@ def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     if precision == "auto" and device.type == "cuda":
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     elif precision == "auto" and device.type == "cpu":
-        known = hasattr(torch.cpu, "get_capabilities")  # only in a recent PyTorch
-        precision = "bf16" if known and torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
+        precision = "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
     return {"auto": torch.float32, "fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}[precision]
