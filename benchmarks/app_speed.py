@@ -14,12 +14,12 @@ import yolo_teach
 from yolo_teach.app.server import launch
 from yolo_teach.data.clip import STREET, ffmpeg
 
-# From the event in the page until the new picture has loaded
-STOPWATCH = """picture => {
+# From the event in the page until the new image has loaded
+STOPWATCH = """image => {
     window.took = null;
     const begin = ({timeStamp}) => { window.began ??= timeStamp; };
     window.began = null;
-    window.watched = picture;
+    window.watched = image;
     window.stop_clock ??= ({target}) => {
         if (window.began && target.closest(window.watched)) window.took ??= performance.now() - window.began;
     };
@@ -33,11 +33,11 @@ print(int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) /
 """
 
 
-def answer_time(page: Page, title: str, picture: str, slider: str = "", clicked: str = "") -> None:
-    """Until `picture` changes, after a press of a key on a slider or a click on a picture."""
+def answer_time(page: Page, title: str, image: str, slider: str = "", clicked: str = "") -> None:
+    """Until `image` changes, after a press of a key on a slider or a click on an image."""
     times = []
     for turn in range(6):
-        page.evaluate(STOPWATCH, picture)
+        page.evaluate(STOPWATCH, image)
         if slider:
             page.get_by_label(f"range slider for {slider}").press("ArrowLeft" if turn % 2 else "ArrowRight")
         else:
@@ -53,20 +53,20 @@ def controls() -> None:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(str(app.local_url))
         expect(page.locator("#detections")).to_contain_text("dog", timeout=60_000)
-        answer_time(page, "photo: a click on a cell", "#cell-picture", clicked="#picture")
+        answer_time(page, "photo: a click on a cell", "#cell-image", clicked="#image")
         page.get_by_label("Threshold", exact=True).check()
         page.get_by_label("range slider for Score threshold").press("Home")  # from here, each step drops boxes
         page.wait_for_timeout(1000)
-        answer_time(page, "photo: a slider", "#picture", "Score threshold")
+        answer_time(page, "photo: a slider", "#image", "Score threshold")
         page.get_by_role("tab", name="Loss lab").click()
         expect(page.locator("#terms")).to_contain_text("Total")
-        answer_time(page, "loss lab: a click", "#lab-picture", clicked="#lab-picture")
+        answer_time(page, "loss lab: a click", "#lab-image", clicked="#lab-image")
         page.get_by_role("tab", name="Clip").click()
         page.get_by_label("End, s").fill("1")
         page.get_by_role("button", name="Detect", exact=True).click()
         expect(page.locator("#timeline")).to_contain_text("Confidence", timeout=60_000)
         answer_time(page, "clip: the frame's slider", "#frame", "Frame")
-        answer_time(page, "clip: a click on a cell", "#clip-cell-picture", clicked="#frame")
+        answer_time(page, "clip: a click on a cell", "#clip-cell-image", clicked="#frame")
     app.close()
 
 

@@ -1,6 +1,6 @@
 """Time each command from start to exit, on small and large inputs: python benchmarks/commands.py
 
-The inputs are generated. The large set has 5,000 pictures with about 50,000 boxes.
+The inputs are generated. The large set has 5,000 images with about 50,000 boxes.
 """
 
 import shlex

@@ -26,10 +26,10 @@ import yolo_teach
 from yolo_teach.boxes import Truth, pixels_to_unit, unit_to_pixels
 from yolo_teach.data.dataset import Dataset, Sample
 from yolo_teach.data.voc import write_voc
-from yolo_teach.detector import Detector
 from yolo_teach.grid import Grid
+from yolo_teach.inference.detector import Detector
+from yolo_teach.inference.model import to_input
 from yolo_teach.loss import yolo_loss
-from yolo_teach.model import to_input
 from yolo_teach.models.yolov1 import TABLES
 from yolo_teach.presets import RECIPES, design_for
 from yolo_teach.training.step import choose_dtype
@@ -39,10 +39,10 @@ BATCH, MICRO_BATCH, WORKERS = 64, 32, 2  # two loader processes, as Colab has tw
 
 def pack(data: str, out: Path, longest: int = 224) -> None:
     def shrunk(sample: Sample) -> tuple[str, Image.Image, Truth]:
-        picture = yolo_teach.read_picture(sample.path)
-        picture.thumbnail((longest, longest))
-        boxes = unit_to_pixels(pixels_to_unit(sample.truth.boxes, sample.size), picture.size)
-        return sample.path.stem, picture, replace(sample.truth, boxes=boxes)
+        image = yolo_teach.read_picture(sample.path)
+        image.thumbnail((longest, longest))
+        boxes = unit_to_pixels(pixels_to_unit(sample.truth.boxes, sample.size), image.size)
+        return sample.path.stem, image, replace(sample.truth, boxes=boxes)
 
     out.mkdir(parents=True)
     for split in ("train", "val"):
@@ -91,7 +91,7 @@ def agrees_with_cpu(name: str, device: torch.device, shape: dict[str, Any]) -> b
 
 
 def frame_rates(device: torch.device, shape: dict[str, Any]) -> None:
-    """As the paper times them, one picture at a time; and in batches. On CUDA, `predict` uses half precision."""
+    """As the paper times them, one image at a time; and in batches. On CUDA, `predict` uses half precision."""
     for name, paper in (("yolov1", 45), ("fast-yolo", 155)):
         detector, rates = yolo_teach.create(name, device=str(device), **shape), {}
         for batch in (1, 32):
@@ -104,7 +104,7 @@ def frame_rates(device: torch.device, shape: dict[str, Any]) -> None:
 
 
 class PlainDataset(torch.utils.data.Dataset):
-    """What one would write without this library: decode and augment each picture, each time, in a worker."""
+    """What one would write without this library: decode and augment each image, each time, in a worker."""
 
     def __init__(self, dataset: Dataset, grid: Grid, size: int) -> None:
         self.dataset, self.grid, self.size = dataset, grid, size
@@ -130,12 +130,12 @@ class PlainDataset(torch.utils.data.Dataset):
 
 
 def plain_speed(detector: Detector, dataset: Dataset, seconds: float) -> float:
-    """Pictures a second of an ordinary fp32 loop, once it has warmed up."""
+    """Images a second of an ordinary fp32 loop, once it has warmed up."""
     network, device = detector.network.train(), detector.network.device
-    pictures = PlainDataset(dataset, network.grid, network.design.size)
-    endless = torch.utils.data.RandomSampler(pictures, replacement=True, num_samples=10**6)
+    images = PlainDataset(dataset, network.grid, network.design.size)
+    endless = torch.utils.data.RandomSampler(images, replacement=True, num_samples=10**6)
     optimizer, started = torch.optim.AdamW(network.parameters(), 1e-5), 0.0
-    loader = torch.utils.data.DataLoader(pictures, BATCH, sampler=endless, num_workers=WORKERS)
+    loader = torch.utils.data.DataLoader(images, BATCH, sampler=endless, num_workers=WORKERS)
     for step, (pixels, targets) in enumerate(loader, start=-2 * WORKERS):  # the first batches were fetched ahead
         optimizer.zero_grad()
         loss = yolo_loss(network(pixels.to(device)), targets.to(device), network.grid).total
@@ -156,7 +156,7 @@ def train_for(name: str, seconds: float, data: str, device: torch.device, shape:
         return yolo_teach.create(name, train.classes, device=str(device), batch_norm=True, **shape)
 
     def run(detector: Detector, dataset: Dataset, epochs: int) -> float:
-        """Pictures a second in all epochs but the first, which also prepares the data."""
+        """Images a second in all epochs but the first, which also prepares the data."""
         recipe = replace(RECIPES["modern"], epochs=epochs, batch_size=BATCH, holdout=0, check_every=epochs)
         with tempfile.TemporaryDirectory() as folder:
             history = yolo_teach.train(detector, dataset, recipe, folder, micro_batch=MICRO_BATCH)
@@ -170,11 +170,11 @@ def train_for(name: str, seconds: float, data: str, device: torch.device, shape:
     ours = run(detector, train, epochs)
     peak = round(torch.cuda.max_memory_allocated() / 1e9, 1) if device.type == "cuda" else None
     score = yolo_teach.evaluate(detector, replace(val, samples=val.samples[:1000]))
-    report(train=name, epochs=epochs, pictures_per_second=round(ours), peak_gigabytes=peak, val=str(score))
+    report(train=name, epochs=epochs, images_per_second=round(ours), peak_gigabytes=peak, val=str(score))
 
     torch.backends.cudnn.benchmark = False  # as a plain loop has it
     plain = plain_speed(detector, train, seconds / 8)
-    report(train=name, plain_pictures_per_second=round(plain), ours_over_plain=round(ours / plain, 2))
+    report(train=name, plain_images_per_second=round(plain), ours_over_plain=round(ours / plain, 2))
 
 
 def main() -> int:

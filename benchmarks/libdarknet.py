@@ -16,7 +16,7 @@ def _structure(**fields: Any) -> Any:
     return type("Structure", (c.Structure,), {"_fields_": list(fields.items())})
 
 
-Picture = _structure(w=c.c_int, h=c.c_int, channels=c.c_int, data=Floats)
+Image = _structure(w=c.c_int, h=c.c_int, channels=c.c_int, data=Floats)
 Detection = _structure(box=c.c_float * 4, classes=c.c_int, prob=Floats, mask=Floats, objectness=c.c_float, sort=c.c_int)
 Matrix = _structure(rows=c.c_int, cols=c.c_int, vals=c.POINTER(Floats))
 Data = _structure(w=c.c_int, h=c.c_int, X=Matrix, y=Matrix, shallow=c.c_int, num_boxes=c.c_void_p, boxes=c.c_void_p)
@@ -40,7 +40,7 @@ class Darknet:
         """The last layer's output for 8-bit pixels [H, W, 3], which Darknet resizes, or with letterbox_image pads."""
         planar = np.ascontiguousarray(rgb.transpose(2, 0, 1) / np.float32(255), np.float32)
         sides = [_call(f"network_{side}", c.c_int, self.net) for side in ("width", "height")]
-        resized = _call(resize, Picture, Picture(rgb.shape[1], rgb.shape[0], 3, _pointer(planar)), *sides)
+        resized = _call(resize, Image, Image(rgb.shape[1], rgb.shape[0], 3, _pointer(planar)), *sides)
         output = np.ctypeslib.as_array(_call("network_predict", Floats, self.net, resized.data), (outputs,)).copy()
         _call("free_image", None, resized)
         return output

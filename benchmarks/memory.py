@@ -1,7 +1,7 @@
-"""The memory that `voc` takes to train on as many pictures as VOC07+12 has: python benchmarks/memory.py [PICTURES]
+"""The memory that `voc` takes to train on as many images as VOC07+12 has: python benchmarks/memory.py [IMAGES]
 
-It needs Linux and voc2007, whose pictures it repeats. To save two hours, the backbone runs on one batch only, and no
-picture is really restyled. Every row of the cache is still written, and read for one epoch.
+It needs Linux and voc2007, whose images it repeats. To save two hours, the backbone runs on one batch only, and no
+image is really restyled. Every row of the cache is still written, and read for one epoch.
 """
 
 import sys
@@ -39,7 +39,7 @@ if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as folder,
         patch.object(detector.network, "features", lambda pixels: features[: len(pixels)]),
-        patch("yolo_teach.training.batches.restyle", lambda picture, _: picture),
+        patch("yolo_teach.training.batches.restyle", lambda image, _: image),
     ):
         yolo_teach.train(detector, dataset, replace(RECIPES["voc"], epochs=1), folder)
-    print(f"{count:,} pictures: at most {peak / 1e9:.1f} GB")
+    print(f"{count:,} images: at most {peak / 1e9:.1f} GB")

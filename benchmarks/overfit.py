@@ -1,8 +1,8 @@
-"""Can a full-size network fit eight real pictures? The first test of any detector and its loss.
+"""Can a full-size network fit eight real images? The first test of any detector and its loss.
 
     python benchmarks/overfit.py fast-yolo [--data voc2007] [--steps 60]
 
-The score is on the very pictures that it trains on. It shows that learning works, and nothing about new pictures.
+The score is on the very images that it trains on. It shows that learning works, and nothing about new images.
 """
 
 import argparse

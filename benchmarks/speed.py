@@ -26,7 +26,7 @@ from yolo_teach.data.coco_json import json_text
 from yolo_teach.data.dataset import Sample
 from yolo_teach.data.shapes import Shapes
 from yolo_teach.data.voc import VOC_CLASSES
-from yolo_teach.detector import Detector
+from yolo_teach.inference.detector import Detector
 from yolo_teach.metrics import mean_average_precision
 from yolo_teach.presets import RECIPES
 from yolo_teach.training.batches import Cache
@@ -50,11 +50,11 @@ def v1(folder: Path) -> None:
         "Darknet, yolov1-tiny (to the tensor only)": partial(Darknet(cfg, weights).predict, np.asarray(DOG), 1470)
     }
     jobs: Jobs = {"ours": partial(ours, DOG), "plain PyTorch": partial(plain, DOG)}
-    race("yolov1-tiny: a 768×576 picture to boxes", jobs | darknet)
+    race("yolov1-tiny: a 768×576 image to boxes", jobs | darknet)
     jobs = {
         name: partial(yolo_teach.load(name, device="cpu"), DOG) for name in ("voc-fast", "voc", "two-stage", "masks")
     }
-    race("Our weights: the same picture to boxes", jobs | darknet, rounds=2)
+    race("Our weights: the same image to boxes", jobs | darknet, rounds=2)
 
 
 def later(folder: Path) -> None:
@@ -63,11 +63,11 @@ def later(folder: Path) -> None:
         theirs = cv2.dnn.DetectionModel(str(weights), str(cfg))
         theirs.setInputParams(1 / 255, (416, 416))
         jobs: Jobs = {"ours": partial(ours, DOG), "OpenCV's DNN": partial(theirs.detect, np.asarray(DOG), 0.2, 0.4)}
-        race(f"{name}: the same picture to boxes", jobs)
+        race(f"{name}: the same image to boxes", jobs)
 
 
 def scoring(_: Path) -> None:
-    """Three objects in each picture, and 40 detections that lie near them."""
+    """Three objects in each image, and 40 detections that lie near them."""
     truths, found, rows = [], [], []
     for number in range(1, 5001):
         corners, labels, near = 300 * torch.rand(3, 2), torch.randint(20, (3,)), torch.randint(3, (40,))
@@ -95,7 +95,7 @@ def scoring(_: Path) -> None:
             judge.accumulate()
 
     jobs: Jobs = {"ours": partial(mean_average_precision, found, truths), "pycocotools, one IoU and one size": theirs}
-    race("mAP at IoU 0.5: 5,000 pictures, 200,000 detections", jobs, rounds=1, repeats=1)
+    race("mAP at IoU 0.5: 5,000 images, 200,000 detections", jobs, rounds=1, repeats=1)
 
 
 def loss(folder: Path) -> None:

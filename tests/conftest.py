@@ -11,8 +11,8 @@ from PIL import Image, ImageDraw
 from safetensors.torch import save_file
 
 import yolo_teach
-from yolo_teach.detector import Detector
 from yolo_teach.grid import Grid
+from yolo_teach.inference.detector import Detector
 from yolo_teach.models.head import BackboneDesign
 
 os.environ["YOLO_TEACH_DEVICE"] = "cpu"  # results are compared exactly
@@ -104,15 +104,15 @@ def tiny(backbone_folder):
 
 @pytest.fixture
 def voc_folder(tmp_path):
-    """A data set in VOC's layout, of red and blue rectangles: 20 pictures in train and 6 in val."""
+    """A data set in VOC's layout, of red and blue rectangles: 20 images in train and 6 in val."""
     folder = tmp_path / "my data é"
     for name in ("Annotations", "JPEGImages", "ImageSets/Main"):
         (folder / name).mkdir(parents=True)
     for number in range(26):
         x, y, colour = 5 + 7 * number % 60, 4 + 11 * number % 40, ("red", "blue")[number % 2]
-        picture = Image.new("RGB", (120, 90), "white")
-        ImageDraw.Draw(picture).rectangle([x, y, x + 49, y + 39], colour)
-        picture.save(folder / "JPEGImages" / f"{number:02}.jpg")
+        image = Image.new("RGB", (120, 90), "white")
+        ImageDraw.Draw(image).rectangle([x, y, x + 49, y + 39], colour)
+        image.save(folder / "JPEGImages" / f"{number:02}.jpg")
         (folder / "Annotations" / f"{number:02}.xml").write_text(
             f"<annotation>\n<size><width>120</width><height>90</height></size>\n<object><name>{colour}</name>\n"
             f"<bndbox><xmin>{x + 1}</xmin><ymin>{y + 1}</ymin><xmax>{x + 50}</xmax><ymax>{y + 40}</ymax></bndbox>\n"

@@ -25,7 +25,7 @@ def test_the_worked_examples_of_the_lessons():
     assert best_f1(hits(), 5) == best_f1(hits(0), 5) == 0
     assert log_average_miss_rate(hits(1, 0, 1, 0, 0, 1), 4, 5) == pytest.approx((0.75**6 * 0.5**2 * 0.25) ** (1 / 9))
     assert log_average_miss_rate(hits(), 4, 5) == 1
-    assert log_average_miss_rate(hits(0, 1), 2, 100) == pytest.approx(0.5)  # exactly 0.01 a picture is within budget
+    assert log_average_miss_rate(hits(0, 1), 2, 100) == pytest.approx(0.5)  # exactly 0.01 an image is within budget
 
 
 def test_each_kind_of_error_among_the_top_n():
@@ -45,7 +45,7 @@ def test_only_a_box_of_the_same_class_and_place_gives_a_boost():
     assert combine(ours, found([], [], [])).scores.tolist() == ours.scores.tolist()
 
 
-def test_a_draw_scores_as_those_pictures_would_if_they_were_matched_anew():
+def test_a_draw_scores_as_those_images_would_if_they_were_matched_anew():
     truths = [Truth(at(0, 20), torch.zeros(2).long(), torch.zeros(2).bool()) for _ in range(8)]
     detections = [found((20 * torch.randint(3, (3,))).tolist(), torch.rand(3).tolist(), [0] * 3) for _ in truths]
     drawn = torch.randint(8, (8,))

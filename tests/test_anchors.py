@@ -57,7 +57,7 @@ def test_the_output_that_decodes_to_the_truth_has_no_loss(version, seed):
 
 
 @pytest.mark.parametrize("version", [2, 3, 4])
-def test_the_loss_is_per_picture_and_finite_with_no_objects_and_wild_outputs(version):
+def test_the_loss_is_per_image_and_finite_with_no_objects_and_wild_outputs(version):
     anchors, labels = layout(version), [torch.tensor([0]), torch.zeros(0)]
     output = (40 * torch.randn(2, 36, 7)).requires_grad_()
     targets, _ = anchors.encode([boxes([0.95, 0.05, 0.1, 0.1]), boxes()], labels)
@@ -76,12 +76,12 @@ def test_a_good_box_from_another_slot_is_ignored():
 
 @pytest.mark.parametrize("name", ["yolov2-tiny", "yolov3-tiny", "yolov4-tiny"])
 def test_each_version_learns_and_its_checkpoint_gives_the_same(name, voc_folder, tmp_path):
-    pictures = read_dataset(voc_folder, "train")
-    detector = create(name, pictures.classes, size=64, width=0.125, anchors_from=pictures)
+    images = read_dataset(voc_folder, "train")
+    detector = create(name, images.classes, size=64, width=0.125, anchors_from=images)
     still = Augmentation()
     recipe = replace(RECIPES["anchors"], learning_rate=0.01, augmentation=still, holdout=0, epochs=60, check_every=60)
-    train(detector, pictures, recipe, tmp_path / "run")
-    assert evaluate(detector, pictures).mean_ap > 0.8
+    train(detector, images, recipe, tmp_path / "run")
+    assert evaluate(detector, images).mean_ap > 0.8
     torch.testing.assert_close(
         load(tmp_path / "run").look(photo()).tensor, detector.look(photo()).tensor, atol=1e-3, rtol=0
     )
@@ -92,10 +92,10 @@ def test_each_version_learns_and_its_checkpoint_gives_the_same(name, voc_folder,
 def test_a_head_on_a_backbone_trains_with_mosaics_and_needs_no_download_afterwards(
     head, backbone_folder, voc_folder, tmp_path
 ):
-    pictures = read_dataset(voc_folder, "train")
-    detector = create(f"{head}:test_resnet.r160_in1k", pictures.classes, size=64, width=0.25, backbone=backbone_folder)
+    images = read_dataset(voc_folder, "train")
+    detector = create(f"{head}:test_resnet.r160_in1k", images.classes, size=64, width=0.25, backbone=backbone_folder)
     before = {name: each.clone() for name, each in detector.network.named_parameters()}
-    train(detector, pictures, replace(RECIPES["anchors"], epochs=2), tmp_path / "run")
+    train(detector, images, replace(RECIPES["anchors"], epochs=2), tmp_path / "run")
     moved = [not torch.equal(each, before[name]) for name, each in detector.network.body[0].named_parameters("body.0")]
     assert (moved[0], moved[-1]) == (False, True)  # the backbone's first layers stay frozen
     back = load(tmp_path / "run")
@@ -113,9 +113,9 @@ def test_a_mosaic_keeps_each_box_on_its_object():
     views, labels = Augmentation(mosaic=1).draw(8, torch.Generator().manual_seed(0)), list(torch.arange(8)[:, None])
     views.join_boxes(unit_boxes, labels)
     assert sum(len(each.unique()) > 1 for each in labels) >= 1
-    for picture, found, names in zip(views.join(pixels), unit_boxes, labels, strict=True):
+    for image, found, names in zip(views.join(pixels), unit_boxes, labels, strict=True):
         for (x1, y1, x2, y2), name in zip((40 * found).round().long(), names, strict=True):
-            assert (picture[:, y1 + 1 : y2 - 1, x1 + 1 : x2 - 1] == name + 1).all()
+            assert (image[:, y1 + 1 : y2 - 1, x1 + 1 : x2 - 1] == name + 1).all()
 
 
 @pytest.mark.parametrize(

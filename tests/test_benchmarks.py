@@ -29,7 +29,7 @@ def test_the_gpu_script_in_its_small_mode(root, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_narrow_network_fits_eight_pictures(root, voc_folder):
+def test_a_narrow_network_fits_eight_images(root, voc_folder):
     lines = script(root, "overfit.py", "fast-yolo", "--data", voc_folder, "--size", "128", "--width", "0.125")
     assert "mAP 100.0" in lines[-1]
 

@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 
 from yolo_teach import photo
 from yolo_teach.cli import main
-from yolo_teach.data.picture import PHOTOS
+from yolo_teach.data.images import PHOTOS
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_help_does_not_wait_for_pytorch():
         assert "torch" not in result.stderr
 
 
-def test_bad_pictures_get_a_line_each_and_the_rest_are_done(cli, tmp_path):
+def test_bad_images_get_a_line_each_and_the_rest_are_done(cli, tmp_path):
     (tmp_path / "cut.jpg").write_bytes(PHOTOS["dog"].read_bytes()[:60000])
     Image.new("1", (12000, 12000)).save(tmp_path / "huge.png")
     exif = Image.Exif()
@@ -45,7 +45,7 @@ def test_bad_pictures_get_a_line_each_and_the_rest_are_done(cli, tmp_path):
     assert turned["detections"][0]["box"] == pytest.approx(plain["detections"][0]["box"], abs=8)
 
 
-def test_out_keeps_pictures_of_one_name_apart_and_spares_the_inputs(cli, tmp_path):
+def test_out_keeps_images_of_one_name_apart_and_spares_the_inputs(cli, tmp_path):
     for name in ("a/x.jpg", "b/X.jpg"):
         (tmp_path / name).parent.mkdir()
         shutil.copy(PHOTOS["dog"], tmp_path / name)
@@ -82,7 +82,7 @@ def test_train_then_eval_then_detect(cli, voc_folder, tmp_path, caplog):
         "train", "--data", voc_folder, "--model", "voc", "--out", run, "--epochs", 2, "--size", 56, "-S", 4
     )
     assert status == 0
-    assert "20 pictures" in out
+    assert "20 images" in out
     assert "epoch   2" in out
 
     report = json.loads(cli("eval", "--data", voc_folder, "--model", run, "--json")[1])
@@ -90,5 +90,5 @@ def test_train_then_eval_then_detect(cli, voc_folder, tmp_path, caplog):
     assert report["mAP"] == pytest.approx((report["AP"]["red"] + report["AP"]["blue"]) / 2)
     assert "flatter" not in caplog.text
     assert "split train: mAP" in cli("eval", "--data", voc_folder, "--split", "train", "--model", run)[1]
-    assert "trained or chosen on 20 of these 20 pictures" in caplog.text
+    assert "trained or chosen on 20 of these 20 images" in caplog.text
     assert cli("detect", PHOTOS["dog"], "--model", run / "last.safetensors")[0] == 0

@@ -29,9 +29,9 @@ def scene(detections, whole_pixels):
 
 
 def pycocotools_ap(detections, truths):
-    def row(picture, box, label, **more):
+    def row(image, box, label, **more):
         x1, y1, x2, y2 = box.tolist()
-        return {"image_id": picture, "bbox": [x1, y1, x2 - x1, y2 - y1], "category_id": int(label), "area": 9, **more}
+        return {"image_id": image, "bbox": [x1, y1, x2 - x1, y2 - y1], "category_id": int(label), "area": 9, **more}
 
     objects = [
         row(n, *each[:2], iscrowd=int(each[2]))
@@ -60,9 +60,9 @@ def pycocotools_ap(detections, truths):
 
 
 @pytest.mark.parametrize("whole_pixels", [False, True])
-@pytest.mark.parametrize(("pictures", "most"), [(40, 15), (25, 40), (12, 600)])
-def test_it_agrees_with_pycocotools(pictures, most, whole_pixels):
-    detections, truths = zip(*(scene(most, whole_pixels) for _ in range(pictures)), strict=True)
+@pytest.mark.parametrize(("images", "most"), [(40, 15), (25, 40), (12, 600)])
+def test_it_agrees_with_pycocotools(images, most, whole_pixels):
+    detections, truths = zip(*(scene(most, whole_pixels) for _ in range(images)), strict=True)
     score, (mean, each) = coco_average_precision(detections, truths), pycocotools_ap(detections, truths)
     assert score.mean_ap == pytest.approx(mean, abs=1e-6)
     assert list(score.ap.values()) == pytest.approx(each, abs=1e-6)

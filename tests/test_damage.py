@@ -101,24 +101,24 @@ def test_mutated_labels(to, tmp_path):
 @pytest.mark.parametrize("name", ["fast-yolo", "yolov2", "yolov4-tiny"])
 def test_mutated_darknet_files(name, tmp_path, monkeypatch):
     monkeypatch.setenv("YOLO_TEACH_PLAIN", "1")
-    detector, picture = create(name, "ab", size=64, width=0.03), photo().resize((40, 30))
+    detector, image = create(name, "ab", size=64, width=0.03), photo().resize((40, 30))
     weights, cfg, names = write_darknet(detector.network, detector.classes, tmp_path / "x.weights")
-    assert outcomes(lambda: load(weights)(picture), cfg, 200) == {"read", "refused"}
+    assert outcomes(lambda: load(weights)(image), cfg, 200) == {"read", "refused"}
     for path in (weights, names):
-        assert "refused" in outcomes(lambda: load(weights)(picture), path, 20)
+        assert "refused" in outcomes(lambda: load(weights)(image), path, 20)
 
 
 @pytest.mark.parametrize("name", ["fast-yolo", "yolov3-tiny"])
 def test_mutated_checkpoints(name, tmp_path, monkeypatch):
     monkeypatch.setenv("YOLO_TEACH_PLAIN", "1")
     create(name, "ab", size=64, width=0.03).save(path := tmp_path / "x.safetensors")
-    tensors, picture = {key: each.clone() for key, each in load_file(path).items()}, photo().resize((40, 30))
+    tensors, image = {key: each.clone() for key, each in load_file(path).items()}, photo().resize((40, 30))
     with safe_open(path, "pt") as file:
         (about := tmp_path / "about.json").write_text(file.metadata()["yolo_teach"])
 
     def job():
         save_file(tensors, tmp_path / "y.safetensors", {"yolo_teach": about.read_text("latin-1")})
-        load(tmp_path / "y.safetensors")(picture)
+        load(tmp_path / "y.safetensors")(image)
 
     assert outcomes(job, about, 300) == {"read", "refused"}
     assert "refused" in outcomes(lambda: load(path), path, 30)

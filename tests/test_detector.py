@@ -6,7 +6,7 @@ from PIL import Image
 import yolo_teach
 from yolo_teach.boxes import iou
 from yolo_teach.grid import Grid
-from yolo_teach.zoo import WEIGHTS
+from yolo_teach.zoo.loading import WEIGHTS
 
 # Model-labelled, by eye.
 IN_THE_CLASSIC_PHOTO = {"dog": [130, 220, 315, 540], "bicycle": [120, 130, 570, 435], "car": [468, 76, 690, 170]}
@@ -24,14 +24,14 @@ def test_voc_is_a_small_yolov1(voc):
     assert (WEIGHTS / "voc.safetensors").stat().st_size < 10**7
 
 
-def test_boxes_are_in_pixels_of_the_picture_whatever_its_size(voc):
+def test_boxes_are_in_pixels_of_the_image_whatever_its_size(voc):
     small = yolo_teach.photo("dog")
     before, after = voc(small)[0], voc(np.array(small.resize((3072, 1152))))[0]
     assert iou(before.boxes * torch.tensor([4, 2, 4, 2]), after.boxes) > 0.9
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3000, 2), (640, 480)])
-def test_a_blank_picture_has_no_objects(voc, size):
+def test_a_blank_image_has_no_objects(voc, size):
     assert len(voc(Image.new("RGB", size, "grey"))) == 0
 
 

@@ -50,9 +50,9 @@ def desk(voc_folder, tmp_path, monkeypatch):
     write_traffic(Path("vehicles"), 10)
     for year, splits in (("2007", ["train", "val"]), ("2012", [])):
         for split in [*splits, "trainval"]:
-            pictures = [(f"{split}{k}", *Shapes().draw(k)) for k in range(3)]
-            write_voc(Path(f"data/VOCdevkit/VOC{year}"), split, pictures, VOC_CLASSES[12:])
-    write_voc(Path("data/PeopleArt"), "test", pictures, ["person"] * 3)
+            images = [(f"{split}{k}", *Shapes().draw(k)) for k in range(3)]
+            write_voc(Path(f"data/VOCdevkit/VOC{year}"), split, images, VOC_CLASSES[12:])
+    write_voc(Path("data/PeopleArt"), "test", images, ["person"] * 3)
     shutil.copytree(ROOT / "yolo_teach/photos", "yolo_teach/photos")
     shutil.copytree("data/shapes/JPEGImages", "holiday", ignore=shutil.ignore_patterns("train*"))
     shutil.copy(STREET, "clip.mp4")

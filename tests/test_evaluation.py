@@ -37,14 +37,14 @@ def test_two_objects_in_one_cell_both_count(tiny, voc_folder):
     assert Results.of(detector, perfect_tensors(detector, dataset), dataset).score("area").mean_ap == 0.5
 
 
-def test_a_cut_picture_is_named_and_the_others_are_scored(tiny, voc_folder, caplog):
+def test_a_cut_image_is_named_and_the_others_are_scored(tiny, voc_folder, caplog):
     path = voc_folder / "JPEGImages/22.jpg"
     path.write_bytes(path.read_bytes()[:-200])
-    assert evaluate(tiny(), read_dataset(voc_folder, "val")).pictures == 5
+    assert evaluate(tiny(), read_dataset(voc_folder, "val")).images == 5
     assert "22.jpg: damaged" in caplog.text
 
 
-def test_kept_outputs_are_used_only_for_the_same_weights_and_pictures(tiny, voc_folder, tmp_path, monkeypatch):
+def test_kept_outputs_are_used_only_for_the_same_weights_and_images(tiny, voc_folder, tmp_path, monkeypatch):
     detector, val, folder = tiny(), read_dataset(voc_folder, "val"), tmp_path / "outputs"
     first = run_on(detector, val, folder)
     with monkeypatch.context() as patch:

@@ -6,9 +6,9 @@ import shutil
 import nbformat
 import pytest
 
+from yolo_teach.classroom.grading import grade
+from yolo_teach.classroom.notebooks import exercises, notebooks
 from yolo_teach.cli import main
-from yolo_teach.course import exercises, notebooks
-from yolo_teach.grading import grade
 
 RATE = (
     "def paper_rate(e):\n    return 0.001 + 0.0018 * e if e < 5 else 0.01 if e < 75 else 0.001 if e < 105 else 0.0001"

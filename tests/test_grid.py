@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from yolo_teach.boxes import cxcywh_to_xyxy
+from yolo_teach.families.look import Look
 from yolo_teach.grid import Grid
-from yolo_teach.look import Look
 
 
 def encode(boxes, labels, grid=None):
@@ -43,16 +43,16 @@ def test_no_object_gives_zeros(boxes, labels, dropped):
 
 @pytest.mark.parametrize("grid", [Grid(1, 1, 1), Grid(7, 2, 20), Grid(4, 3, 2), Grid(13, 5, 80)], ids=str)
 def test_decoding_undoes_encoding(grid):
-    pictures = []
+    images = []
     for _ in range(5):
         cells = torch.randperm(grid.S**2)[:4]
         centres = (torch.stack([cells % grid.S, cells // grid.S], 1) + 0.1 + 0.8 * torch.rand(len(cells), 2)) / grid.S
         sizes = 2 * torch.minimum(centres, 1 - centres) * (0.2 + 0.8 * torch.rand(len(cells), 2))
-        pictures.append((cells, cxcywh_to_xyxy(torch.cat([centres, sizes], 1)), torch.randint(grid.C, cells.shape)))
-    targets, dropped = grid.encode([each[1] for each in pictures], [each[2] for each in pictures])
+        images.append((cells, cxcywh_to_xyxy(torch.cat([centres, sizes], 1)), torch.randint(grid.C, cells.shape)))
+    targets, dropped = grid.encode([each[1] for each in images], [each[2] for each in images])
 
     assert dropped == 0
-    for target, (cells, boxes, labels) in zip(targets, pictures, strict=True):
+    for target, (cells, boxes, labels) in zip(targets, images, strict=True):
         found = Look(target, grid, ("x",) * grid.C, (1, 1)).candidates(0.5)[:: grid.B]
         torch.testing.assert_close(found.boxes, boxes[cells.argsort()])
         assert found.labels.tolist() == labels[cells.argsort()].tolist()

@@ -10,7 +10,7 @@ ONE = Grid(S=1, B=2, C=2)
 
 
 def slow_loss(output, objects, S, B, C):
-    """Equation 3 for one picture, cell by cell. `objects` are (x, y, w, h, class), in shares of the picture."""
+    """Equation 3 for one image, cell by cell. `objects` are (x, y, w, h, class), in shares of the image."""
 
     def overlap(a, b):
         across, down = (
@@ -41,11 +41,9 @@ def slow_loss(output, objects, S, B, C):
     return terms
 
 
-def targets_for(grid, pictures):
-    boxes = [
-        torch.tensor([[x - w / 2, y - h / 2, x + w / 2, y + h / 2] for x, y, w, h, _ in each]) for each in pictures
-    ]
-    labels = [torch.tensor([row[4] for row in each]).long() for each in pictures]
+def targets_for(grid, images):
+    boxes = [torch.tensor([[x - w / 2, y - h / 2, x + w / 2, y + h / 2] for x, y, w, h, _ in each]) for each in images]
+    labels = [torch.tensor([row[4] for row in each]).long() for each in images]
     return grid.encode([each.view(-1, 4) for each in boxes], labels)[0]
 
 
@@ -60,10 +58,10 @@ def random_objects(count, classes):
 @pytest.mark.parametrize(("S", "B", "C"), [(7, 2, 20), (1, 1, 1), (3, 3, 4)])
 def test_terms_and_gradient_agree_with_the_slow_loop(S, B, C, seed):
     torch.manual_seed(seed)
-    grid, pictures = Grid(S, B, C), [random_objects(count, C) for count in (0, 1, 12)]
+    grid, images = Grid(S, B, C), [random_objects(count, C) for count in (0, 1, 12)]
     output = (0.6 * torch.randn(3, *grid.shape) + 0.3).requires_grad_()
-    fast = yolo_loss(output, targets_for(grid, pictures), grid)
-    slow = sum(slow_loss(each, objects, S, B, C) for each, objects in zip(output, pictures, strict=True)) / 3
+    fast = yolo_loss(output, targets_for(grid, images), grid)
+    slow = sum(slow_loss(each, objects, S, B, C) for each, objects in zip(output, images, strict=True)) / 3
 
     torch.testing.assert_close(torch.stack(fast), slow.float(), rtol=1e-4, atol=1e-4)
     gradients = [torch.autograd.grad(total, output)[0] for total in (fast.total, slow.sum())]

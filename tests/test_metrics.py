@@ -67,8 +67,8 @@ def test_nothing_to_find_is_an_error_and_not_a_score():
         mean_average_precision([found(A)], [truth(A, difficult=[A])])
 
 
-def random_pictures(spacing, guesses, difficult_share):
-    pictures = []
+def random_images(spacing, guesses, difficult_share):
+    images = []
     for _ in range(25):
         corner = torch.stack([spacing * torch.arange(5.0), 20 * torch.rand(5)], dim=1)
         boxes, labels = torch.cat([corner, corner + 30 + 20 * torch.rand(5, 2)], dim=1), torch.randint(3, (5,))
@@ -77,27 +77,27 @@ def random_pictures(spacing, guesses, difficult_share):
         detections = Detections(
             boxes.repeat(guesses, 1) + 5 * torch.randn(count, 4), torch.rand(count), guessed, CLASSES
         )
-        pictures.append((detections, Truth(boxes, labels, torch.rand(5) < difficult_share)))
-    return pictures
+        images.append((detections, Truth(boxes, labels, torch.rand(5) < difficult_share)))
+    return images
 
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("method", "recalls"), [("11-point", np.arange(11) / 10), ("area", None)])
-def test_crowded_pictures_agree_with_the_mean_average_precision_package(method, recalls):
-    pictures = random_pictures(spacing=8, guesses=3, difficult_share=0)  # it counts difficult objects in recall
+def test_crowded_images_agree_with_the_mean_average_precision_package(method, recalls):
+    images = random_images(spacing=8, guesses=3, difficult_share=0)  # it counts difficult objects in recall
     theirs, inclusive = MetricBuilder.build_evaluation_metric("map_2d", num_classes=3), torch.tensor([1, 1, 0, 0])
-    for detections, objects in pictures:
+    for detections, objects in images:
         theirs.add(
             torch.column_stack([detections.boxes + inclusive, detections.labels, detections.scores]).numpy(),
             torch.column_stack([objects.boxes + inclusive, objects.labels, torch.zeros(5, 2)]).numpy(),
         )
     expected = [each["ap"] for each in theirs.value(0.5, recalls)[0.5].values()]
-    assert list(mean_average_precision(*zip(*pictures, strict=True), method).ap.values()) == pytest.approx(expected)
+    assert list(mean_average_precision(*zip(*images, strict=True), method).ap.values()) == pytest.approx(expected)
 
 
 def test_difficult_objects_agree_with_pycocotools():
     """Its matching is VOC's where objects lie apart, and an object outside its size range acts as a difficult one."""
-    pictures = random_pictures(spacing=100, guesses=1, difficult_share=0.3)
+    images = random_images(spacing=100, guesses=1, difficult_share=0.3)
 
     def row(image, box, label, **rest):
         return {
@@ -108,7 +108,7 @@ def test_difficult_objects_agree_with_pycocotools():
         }
 
     truths, results = [], []
-    for image, (detections, objects) in enumerate(pictures):
+    for image, (detections, objects) in enumerate(images):
         for box, label, difficult in zip(objects.boxes, objects.labels, objects.difficult, strict=True):
             truths.append(row(image, box, label, id=len(truths) + 1, iscrowd=0, area=-1 if difficult else 1))
         for box, label, score in zip(detections.boxes, detections.labels, detections.scores, strict=True):
@@ -127,4 +127,4 @@ def test_difficult_objects_agree_with_pycocotools():
     theirs.accumulate()
 
     expected = theirs.eval["precision"][0, :, :, 0, -1].mean(axis=0).tolist()
-    assert list(mean_average_precision(*zip(*pictures, strict=True)).ap.values()) == pytest.approx(expected)
+    assert list(mean_average_precision(*zip(*images, strict=True)).ap.values()) == pytest.approx(expected)

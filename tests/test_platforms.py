@@ -10,10 +10,12 @@ from pathlib import Path
 import pytest
 import torch
 
-from yolo_teach import InputError, devices, load, model, photo, read_dataset, train
-from yolo_teach.files import atomically
+from yolo_teach import InputError, load, photo, read_dataset, train
+from yolo_teach.inference import model
 from yolo_teach.models import fast
 from yolo_teach.models.checkpoint import Checkpoint
+from yolo_teach.system import devices
+from yolo_teach.system.files import atomically
 from yolo_teach.training import Recipe, run, tasks
 
 

@@ -7,31 +7,31 @@ from PIL import Image, ImageColor
 
 from yolo_teach import InputError
 from yolo_teach.data.voc import VOC_CLASSES
+from yolo_teach.families.look import Look
 from yolo_teach.grid import Grid
-from yolo_teach.look import Look
 from yolo_teach.plots import STEPS, cell_html, detections_html, draw_cell, draw_detections, draw_step, fit
 from yolo_teach.plots.canvas import class_colour, predictor_colour
 
 
 @pytest.fixture
 def look():
-    """In row 1, column 0 of a 1536 × 768 picture: a dog at (192, 480, 576, 672), and a narrower second box."""
+    """In row 1, column 0 of a 1536 × 768 image: a dog at (192, 480, 576, 672), and a narrower second box."""
     tensor = torch.zeros(2, 2, 12)
     tensor[1, 0] = torch.tensor([0.5, 0.5, 0.5, 0.5, 0.8, 0.5, 0.5, 0.25, 0.7, -0.1, 0.25, 0.75])
     return Look(tensor, Grid(2, 2, 2), ("cat", "dog"), (1536, 768))
 
 
 def test_boxes_are_drawn_where_they_are(look):
-    picture = Image.new("RGB", look.size)
-    for drawn in (draw_detections(picture, look.detections()), draw_step(fit(picture), look, "NMS")[0]):
+    image = Image.new("RGB", look.size)
+    for drawn in (draw_detections(image, look.detections()), draw_step(fit(image), look, "NMS")[0]):
         assert drawn.size == (768, 384)
         assert (
             drawn.getpixel((96, 300)) == drawn.getpixel((200, 334)) == ImageColor.getrgb(class_colour(1, look.classes))
         )
         assert drawn.getpixel((200, 300)) == (0, 0, 0)
-    cell = draw_cell(picture, look, 1, 0)
+    cell = draw_cell(image, look, 1, 0)
     assert [cell.getpixel((x, 320)) for x in (96, 168)] == [ImageColor.getrgb(predictor_colour(b)) for b in (0, 1)]
-    assert not np.asarray(picture).any()
+    assert not np.asarray(image).any()
 
 
 def test_a_cell_shows_its_raw_numbers_and_the_product(look):
@@ -50,10 +50,10 @@ def test_markup_in_a_class_name_stays_text(look):
 
 @pytest.mark.parametrize("size", [(1, 1), (5000, 3), (300, 900)])
 @pytest.mark.parametrize("grid", [Grid(1, 1, 1), Grid(7, 2, 20), Grid(9, 5, 30)], ids=str)
-def test_any_picture_grid_and_output_can_be_drawn(size, grid):
-    picture, look = Image.new("RGB", size), Look(2 * torch.randn(grid.shape), grid, ("naïve\nname",) * grid.C, size)
-    drawings = [draw_step(picture, look, step)[0] for step in STEPS] + [draw_cell(picture, look, 0, grid.S - 1)]
-    assert {drawing.size for drawing in drawings} == {fit(picture).size}
+def test_any_image_grid_and_output_can_be_drawn(size, grid):
+    image, look = Image.new("RGB", size), Look(2 * torch.randn(grid.shape), grid, ("naïve\nname",) * grid.C, size)
+    drawings = [draw_step(image, look, step)[0] for step in STEPS] + [draw_cell(image, look, 0, grid.S - 1)]
+    assert {drawing.size for drawing in drawings} == {fit(image).size}
 
 
 @pytest.mark.parametrize("row", [-1, 2])

@@ -7,9 +7,10 @@ import pytest
 import torch
 from PIL import Image, ImageDraw
 
-from yolo_teach import InputError, detect_clip, load, video
+from yolo_teach import InputError, detect_clip, load
 from yolo_teach.cli import main
 from yolo_teach.data.clip import STREET, open_clip
+from yolo_teach.inference import video
 
 MOVING = ["-f", "lavfi", "-i", "testsrc=size=160x120:rate=10:duration=2"]
 SOUND = ["-f", "lavfi", "-i", "sine=duration=2"]

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .boxes import Detections as Detections
-    from .data.picture import photo as photo
-    from .data.picture import read_picture as read_picture
+    from .data.images import photo as photo
+    from .data.images import read_picture as read_picture
     from .data.reading import read_dataset as read_dataset
     from .errors import InputError as InputError
     from .evaluation import evaluate as evaluate
+    from .inference.video import detect_clip as detect_clip
     from .models.summary import summary as summary
     from .training import train as train
-    from .video import detect_clip as detect_clip
     from .zoo import create as create
     from .zoo import load as load
 
@@ -25,12 +25,12 @@ _HOMES = {
     "Detections": "boxes",
     "InputError": "errors",
     "create": "zoo",
-    "detect_clip": "video",
+    "detect_clip": "inference.video",
     "evaluate": "evaluation",
     "load": "zoo",
-    "photo": "data.picture",
+    "photo": "data.images",
     "read_dataset": "data.reading",
-    "read_picture": "data.picture",
+    "read_picture": "data.images",
     "summary": "models.summary",
     "train": "training",
 }

@@ -15,8 +15,8 @@ from .metrics import (
     Ranking,
     average_precision,
     count_objects,
+    image_of,
     match_all,
-    picture_of,
     precision_recall,
 )
 
@@ -35,9 +35,9 @@ def best_f1(hits: Tensor, objects: int) -> float:
     return float((2 * precision * recall / (precision + recall)).nan_to_num().max()) if len(hits) else 0.0
 
 
-def log_average_miss_rate(hits: Tensor, objects: int, pictures: int) -> float:
-    """The geometric mean of 1 − recall, at nine budgets from 0.01 to 1 false positives a picture. Lower is better."""
-    budgets = pictures * 10 ** (torch.arange(-8, 1).double() / 4)
+def log_average_miss_rate(hits: Tensor, objects: int, images: int) -> float:
+    """The geometric mean of 1 − recall, at nine budgets from 0.01 to 1 false positives an image. Lower is better."""
+    budgets = images * 10 ** (torch.arange(-8, 1).double() / 4)
     affordable = (~hits).cumsum(0) <= budgets[:, None] + 1e-9  # [9, K]
     misses = 1 - (hits & affordable).sum(dim=1).double() / objects
     return float(misses.clamp(min=1e-10).log().mean().exp())
@@ -48,23 +48,23 @@ def bootstrap(
     measure: Callable[[Tensor, int], float],
     rounds: int = 500,
     seed: int = 0,
-    pictures: int | None = None,
+    images: int | None = None,
 ) -> Tensor:
-    """`measure(hits, objects)` on other test sets [rounds], each drawn from this one's pictures with replacement.
+    """`measure(hits, objects)` on other test sets [rounds], each drawn from this one's images with replacement.
 
-    They are as large as this one, or have so many `pictures`. With one seed, two detectors meet the same draws,
+    They are as large as this one, or have so many `images`. With one seed, two detectors meet the same draws,
     so their values can be subtracted. A draw with no object is NaN.
     """
     generator, count, values = torch.Generator().manual_seed(seed), len(ranking.objects_each), []
     for _ in range(rounds):
-        copies = torch.randint(count, (pictures or count,), generator=generator).bincount(minlength=count)
+        copies = torch.randint(count, (images or count,), generator=generator).bincount(minlength=count)
         hits, objects = ranking.resampled(copies)
         values.append(measure(hits, objects) if objects else torch.nan)
     return torch.tensor(values)
 
 
 def map_interval(ranked: dict[str, Ranking], method: Method = "11-point", rounds: int = 1000) -> tuple[float, float]:
-    """The middle 95% of mAP over the bootstrap's test sets. Every class meets the same draws of pictures."""
+    """The middle 95% of mAP over the bootstrap's test sets. Every class meets the same draws of images."""
     draws = [bootstrap(each, partial(average_precision, method=method), rounds) for each in ranked.values()]
     low, high = torch.stack(draws).nanmean(dim=0).nanquantile(torch.tensor([0.025, 0.975])).tolist()
     return low, high
@@ -77,7 +77,7 @@ def class_groups(classes: Sequence[str]) -> Tensor:
 
 
 def error_kinds(boxes: Tensor, labels: Tensor, true_boxes: Tensor, true_labels: Tensor, groups: Tensor) -> Tensor:
-    """For each detection [K] of one picture, the first of the ERRORS whose rule it meets."""
+    """For each detection [K] of one image, the first of the ERRORS whose rule it meets."""
     overlap = iou(boxes[:, None], true_boxes)
     same, similar, touches = labels[:, None] == true_labels, groups[labels, None] == groups[true_labels], overlap > 0.1
     rules = [each.any(dim=1) for each in (same & (overlap >= 0.5), same & touches, similar & touches, touches)]
@@ -93,14 +93,14 @@ def error_shares(
     """
     groups, verdicts = class_groups(detections[0].classes), match_all(detections, truths)
     scores, labels = (torch.cat([getattr(found, name) for found in detections]) for name in ("scores", "labels"))
-    picture = picture_of(detections)
+    image = image_of(detections)
     boxes, best_first = torch.cat([found.boxes for found in detections]), scores.argsort(descending=True, stable=True)
 
     shares = []
     for label, count in count_objects(truths).items():
         top, counts = best_first[((labels == label) & (verdicts != IGNORED))[best_first]][:count], torch.zeros(5)
-        for number in picture[top].unique().tolist():
-            rows, truth = top[picture[top] == number], truths[number]
+        for number in image[top].unique().tolist():
+            rows, truth = top[image[top] == number], truths[number]
             kinds = kinds_of(boxes[rows], labels[rows], truth.boxes, truth.labels, groups).long()
             counts += torch.where(verdicts[rows] == HIT, 0, kinds.clamp(min=1)).bincount(minlength=5)
         shares.append(counts / counts.sum())

@@ -1,4 +1,4 @@
-"""The losses of YOLOv2, v3 and v4. Each term is summed over the slots and averaged over the pictures.
+"""The losses of YOLOv2, v3 and v4. Each term is summed over the slots and averaged over the images.
 
 |           | v2                         | v3                       | v4        |
 |-----------|----------------------------|--------------------------|-----------|
@@ -24,17 +24,17 @@ V4_BOX = 2.0
 
 def anchor_loss(prediction: Tensor, targets: Tensor, anchors: Anchors) -> dict[str, Tensor]:
     """Compare a network's output [N, P, 5 + C] with the targets [N, rows, 6] from `Anchors.encode`."""
-    picture, row = torch.where(targets[..., 5] >= 0)
+    image, row = torch.where(targets[..., 5] >= 0)
     true_boxes, label, slot = (
-        targets[picture, row, :4],
-        targets[picture, row, 4].long(),
-        targets[picture, row, 5].long(),
+        targets[image, row, :4],
+        targets[image, row, 4].long(),
+        targets[image, row, 5].long(),
     )
-    own = prediction[picture, slot]  # [K, 5 + C] the responsible slots
+    own = prediction[image, slot]  # [K, 5 + C] the responsible slots
     boxes = anchors.unit_boxes(own[:, :4], slot)
 
     background = ~is_ignored(prediction, targets, anchors)
-    background[picture, slot] = False
+    background[image, slot] = False
     idle = prediction[..., 4][background]
 
     if anchors.version == 4:

@@ -1,7 +1,7 @@
 """Anchors, from YOLOv2 on: a predictor no longer draws its box freely, but moves and stretches a typical shape.
 
 There is a grid at each scale, and each of its cells has a predictor for each of that scale's anchors. We call one such
-predictor a slot. A picture's output [P, 5 + C] lists all P slots: scale by scale, then by row, column and anchor.
+predictor a slot. An image's output [P, 5 + C] lists all P slots: scale by scale, then by row, column and anchor.
 
     tx, ty, tw, th, objectness, class 0, ..., class C−1
 
@@ -139,15 +139,15 @@ class Anchors:
         return owner
 
     def encode(self, unit_boxes: Sequence[Tensor], labels: Sequence[Tensor]) -> tuple[Tensor, int]:
-        """Targets [N, rows, 6] for N pictures, and how many objects got no slot.
+        """Targets [N, rows, 6] for N images, and how many objects got no slot.
 
         A row is a box, its class and its slot. An object with no slot has −1 there, and padding is −1 throughout.
         """
-        pictures, dropped = [], 0
+        images, dropped = [], 0
         for boxes, label in zip(unit_boxes, labels, strict=True):
             owner = self.assign(boxes := boxes.clamp(0, 1))
             lost = sorted(set(range(len(boxes))) - set(owner.values()))
             objects, slots = [*owner.values(), *lost], torch.tensor([*owner, *[-1] * len(lost)])
-            pictures.append(torch.cat([boxes[objects], label[objects, None], slots[:, None]], dim=1))
+            images.append(torch.cat([boxes[objects], label[objects, None], slots[:, None]], dim=1))
             dropped += len(lost)
-        return pad_sequence(pictures, batch_first=True, padding_value=-1), dropped
+        return pad_sequence(images, batch_first=True, padding_value=-1), dropped

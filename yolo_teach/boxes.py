@@ -1,8 +1,8 @@
 """Boxes, and the two kinds of labelled box: what a detector says and what is really there.
 
 A box is (x1, y1, x2, y2): its top-left and bottom-right corners, with y growing downwards. Coordinates are
-continuous, so a box around a whole W×H picture is (0, 0, W, H) and its width is x2 − x1, with no "+ 1".
-They are pixels of the upright picture, unless the name says `unit`: fractions of its width and height.
+continuous, so a box around a whole W×H image is (0, 0, W, H) and its width is x2 − x1, with no "+ 1".
+They are pixels of the upright image, unless the name says `unit`: fractions of its width and height.
 """
 
 from dataclasses import dataclass
@@ -27,12 +27,12 @@ def cxcywh_to_xyxy(boxes: Tensor) -> Tensor:
 
 
 def pixels_to_unit(boxes: Tensor, size: Size) -> Tensor:
-    """Pixels [..., 4] to fractions of a picture of that size."""
+    """Pixels [..., 4] to fractions of an image of that size."""
     return boxes / boxes.new_tensor([*size, *size])
 
 
 def unit_to_pixels(unit_boxes: Tensor, size: Size) -> Tensor:
-    """Fractions [..., 4] of a picture of that size to pixels."""
+    """Fractions [..., 4] of an image of that size to pixels."""
     return unit_boxes * unit_boxes.new_tensor([*size, *size])
 
 
@@ -66,7 +66,7 @@ def _check_columns(boxes: Tensor, **columns: Tensor) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """The objects that are really in one picture."""
+    """The objects that are really in one image."""
 
     boxes: Tensor  # [K, 4]
     labels: Tensor  # [K] class numbers
@@ -88,7 +88,7 @@ class Truth:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Detections:
-    """What a detector found in one picture. Index it with a mask, row numbers or a slice to keep a part."""
+    """What a detector found in one image. Index it with a mask, row numbers or a slice to keep a part."""
 
     boxes: Tensor  # [K, 4]
     scores: Tensor  # [K]

@@ -10,11 +10,11 @@ from .boxes import Detections, Truth, area, intersection, iou
 from .metrics import HIT, IGNORED, MISS, Score, average_precision, count_objects
 
 THRESHOLDS = np.linspace(0.5, 0.95, 10)
-MAX_DETECTIONS = 100  # for each picture and class
+MAX_DETECTIONS = 100  # for each image and class
 
 
 def coco_match(detections: Detections, truth: Truth) -> Tensor:
-    """Judge each detection in one picture, at each of the THRESHOLDS: [K, 10] of HIT, MISS or IGNORED.
+    """Judge each detection in one image, at each of the THRESHOLDS: [K, 10] of HIT, MISS or IGNORED.
 
     Unlike in VOC, a detection whose best object is taken gets its next best. A difficult object is what COCO calls
     a crowd: it excuses any number of detections that lie inside it, and have found nothing better.

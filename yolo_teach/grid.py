@@ -5,7 +5,7 @@
     x, y, √w, √h, confidence,   x, y, √w, √h, confidence,   p(class 0), ..., p(class C−1)
 
 x and y place the box's centre inside the cell, from 0 (left, top) to 1. w and h are fractions of the whole
-picture. The network emits their roots and decoding squares them, so no root is ever taken of a prediction.
+image. The network emits their roots and decoding squares them, so no root is ever taken of a prediction.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ from .errors import InputError
 class Decoded(NamedTuple):
     """A grid tensor read as boxes and probabilities."""
 
-    unit_boxes: Tensor  # [..., S, S, B, 4] corners; they may reach outside the picture
+    unit_boxes: Tensor  # [..., S, S, B, 4] corners; they may reach outside the image
     confidences: Tensor  # [..., S, S, B] Pr(object) × IoU
     class_probs: Tensor  # [..., S, S, C] Pr(class | object), one set for all the boxes of a cell
 
@@ -59,7 +59,7 @@ class Grid:
         return (unit_points * self.S).floor().long().clamp(0, self.S - 1)
 
     def encode(self, unit_boxes: Sequence[Tensor], labels: Sequence[Tensor]) -> tuple[Tensor, int]:
-        """The targets [N, S, S, 5B+C] for N pictures, each given as boxes [K, 4] and class numbers [K].
+        """The targets [N, S, S, 5B+C] for N images, each given as boxes [K, 4] and class numbers [K].
 
         An object belongs to the cell that holds its centre. It is written into all B slots with confidence 1,
         because which predictor is responsible is decided later, by the loss. A cell has room for one object:
@@ -70,14 +70,14 @@ class Grid:
         boxes, label = torch.cat(list(unit_boxes)).clamp(0, 1), torch.cat(list(labels))
         if ((label < 0) | (label >= self.C)).any():
             raise ValueError(f"class numbers must be from 0 to {self.C - 1}, not {label.unique().tolist()}")
-        picture = torch.arange(N).repeat_interleave(torch.tensor([len(each) for each in unit_boxes]))
+        image = torch.arange(N).repeat_interleave(torch.tensor([len(each) for each in unit_boxes]))
 
         centre, size = xyxy_to_cxcywh(boxes).chunk(2, dim=-1)  # [K, 2] each
         cell = self.cell_of(centre)
         slot = torch.cat([centre * S - cell, size.sqrt(), torch.ones(len(boxes), 1)], dim=-1)  # [K, 5]
         numbers = torch.cat([slot.repeat(1, B), one_hot(label, self.C)], dim=-1)  # [K, 5B+C]
 
-        address = ((picture * S + cell[:, 1]) * S + cell[:, 0]).tolist()
+        address = ((image * S + cell[:, 1]) * S + cell[:, 0]).tolist()
         areas = area(boxes)
         owner: dict[int, int] = {}
         for k in areas.argsort(descending=True, stable=True)[: int((areas > 0).sum())].tolist():
@@ -88,7 +88,7 @@ class Grid:
         return targets.view(N, *self.shape), len(boxes) - len(owner)
 
     def unit_boxes(self, coordinates: Tensor) -> Tensor:
-        """(x, y, √w, √h) in each cell [..., S, S, B, 4] to corners as fractions of the picture."""
+        """(x, y, √w, √h) in each cell [..., S, S, B, 4] to corners as fractions of the image."""
         steps = torch.arange(self.S, device=coordinates.device)
         cell = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=-1)[:, :, None]  # [S, S, 1, 2]
         centre = (cell + coordinates[..., :2]) / self.S

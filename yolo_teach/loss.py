@@ -10,7 +10,7 @@ from .grid import Grid
 
 
 class Loss(NamedTuple):
-    """The five terms, each with its λ applied, summed over the cells and averaged over the pictures."""
+    """The five terms, each with its λ applied, summed over the cells and averaged over the images."""
 
     centre: Tensor
     size: Tensor

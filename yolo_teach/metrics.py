@@ -17,7 +17,7 @@ HIT, MISS, IGNORED = 1, 0, -1
 
 
 def match(detections: Detections, truth: Truth, min_iou: float = 0.5) -> Tensor:
-    """Judge each detection [K] in one picture: HIT, MISS (a false positive) or IGNORED.
+    """Judge each detection [K] in one image: HIT, MISS (a false positive) or IGNORED.
 
     A detection points at the true box of its class that it overlaps most. With too little overlap it is a miss;
     if that object is difficult it is ignored. Of the detections that point at one object, only the one with the
@@ -27,15 +27,15 @@ def match(detections: Detections, truth: Truth, min_iou: float = 0.5) -> Tensor:
 
 
 def match_all(detections: Sequence[Detections], truths: Sequence[Truth], min_iou: float = 0.5) -> Tensor:
-    """`match` for many pictures at once: the first picture's verdicts, then the second's, and so on."""
+    """`match` for many images at once: the first image's verdicts, then the second's, and so on."""
     boxes, scores, labels = (
         torch.cat([getattr(each, name) for each in detections]) for name in ("boxes", "scores", "labels")
     )
     true_boxes, true_labels, difficult = (
         torch.cat([getattr(each, name) for each in truths]) for name in ("boxes", "labels", "difficult")
     )
-    # A group is one class in one picture. Each detection is paired with each object of its group.
-    group, true_group = labels * len(truths) + picture_of(detections), true_labels * len(truths) + picture_of(truths)
+    # A group is one class in one image. Each detection is paired with each object of its group.
+    group, true_group = labels * len(truths) + image_of(detections), true_labels * len(truths) + image_of(truths)
     true_group, by_group = true_group.sort(stable=True)
     first = torch.searchsorted(true_group, group)
     count = torch.searchsorted(true_group, group, right=True) - first
@@ -52,9 +52,9 @@ def match_all(detections: Sequence[Detections], truths: Sequence[Truth], min_iou
     return verdicts
 
 
-def picture_of(pictures: Sequence[Detections] | Sequence[Truth]) -> Tensor:
-    """For all their boxes in a row, the number of each one's picture."""
-    return torch.repeat_interleave(torch.tensor([each.boxes.shape[0] for each in pictures]))
+def image_of(images: Sequence[Detections] | Sequence[Truth]) -> Tensor:
+    """For all their boxes in a row, the number of each one's image."""
+    return torch.repeat_interleave(torch.tensor([each.boxes.shape[0] for each in images]))
 
 
 def _best_of_each(keys: Tensor, values: Tensor) -> Tensor:
@@ -92,19 +92,19 @@ def average_precision(hits: Tensor, objects: int, method: Method = "11-point") -
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """One class's detections from all the pictures, best score first, without the ignored ones."""
+    """One class's detections from all the images, best score first, without the ignored ones."""
 
     scores: Tensor  # [K]
     hits: Tensor  # [K]
-    picture: Tensor  # [K] where each came from
-    objects_each: Tensor  # [pictures] how many there were to find
+    picture: Tensor  # [K] which image each came from
+    objects_each: Tensor  # [images] how many there were to find
 
     @property
     def objects(self) -> int:
         return int(self.objects_each.sum())
 
     def resampled(self, copies: Tensor) -> tuple[Tensor, int]:
-        """The hits and objects of a test set that holds each picture so many times [pictures]."""
+        """The hits and objects of a test set that holds each image so many times [images]."""
         return self.hits.repeat_interleave(copies[self.picture]), int((self.objects_each * copies).sum())
 
 
@@ -116,26 +116,26 @@ def count_objects(truths: Sequence[Truth]) -> dict[int, int]:
         else torch.zeros(0)
     )
     if not counts.any():
-        raise InputError("there is no object to find in these pictures, so AP is undefined")
+        raise InputError("there is no object to find in these images, so AP is undefined")
     return {label: count for label, count in enumerate(counts.tolist()) if count}
 
 
 def rankings(detections: Sequence[Detections], truths: Sequence[Truth], min_iou: float = 0.5) -> dict[str, Ranking]:
     """A ranking for each class with objects to find. Detections and truths number the classes alike."""
     present = count_objects(truths)
-    verdicts, picture = match_all(detections, truths, min_iou), picture_of(detections)
+    verdicts, image = match_all(detections, truths, min_iou), image_of(detections)
     scores, labels = torch.cat([each.scores for each in detections]), torch.cat([each.labels for each in detections])
     true_labels = torch.cat([each.labels for each in truths]).masked_fill(
         torch.cat([each.difficult for each in truths]), -1
     )
-    true_picture, counted = picture_of(truths), labels.masked_fill(verdicts == IGNORED, -1).numpy()
+    true_image, counted = image_of(truths), labels.masked_fill(verdicts == IGNORED, -1).numpy()
 
     ranked = {}
     for label in present:
         rows = torch.from_numpy(np.flatnonzero(counted == label))
         rows = rows[scores[rows].argsort(descending=True, stable=True)]
-        objects = true_picture[true_labels == label].bincount(minlength=len(truths))
-        ranking = Ranking(scores[rows], verdicts[rows] == HIT, picture[rows], objects)
+        objects = true_image[true_labels == label].bincount(minlength=len(truths))
+        ranking = Ranking(scores[rows], verdicts[rows] == HIT, image[rows], objects)
         ranked[detections[0].classes[label]] = ranking
     return ranked
 
@@ -147,7 +147,7 @@ class Score:
     ap: dict[str, float]
     method: Method
     min_iou: float
-    pictures: int
+    images: int
 
     @property
     def mean_ap(self) -> float:
@@ -155,13 +155,13 @@ class Score:
 
     def __str__(self) -> str:
         rule = "COCO, IoU 0.5 to 0.95" if self.method == "coco" else f"VOC {self.method}, IoU {self.min_iou:g}"
-        return f"mAP {100 * self.mean_ap:.1f} ({rule}, {self.pictures} pictures)"
+        return f"mAP {100 * self.mean_ap:.1f} ({rule}, {self.images} images)"
 
 
 def mean_average_precision(
     detections: Sequence[Detections], truths: Sequence[Truth], method: Method = "11-point", min_iou: float = 0.5
 ) -> Score:
-    """Score one `Detections` for each picture against its `Truth`, by one of VOC's two methods."""
+    """Score one `Detections` for each image against its `Truth`, by one of VOC's two methods."""
     if method == "coco":
         raise InputError("COCO also matches in its own way: call coco_average_precision")
     ranked = rankings(detections, truths, min_iou)

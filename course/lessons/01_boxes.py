@@ -311,7 +311,7 @@ show_row(
 # %%
 from yolo_teach.boxes import area
 from yolo_teach.data.augment import Augmentation
-from yolo_teach.model import to_input
+from yolo_teach.inference.model import to_input
 from yolo_teach.models.backbone import Backbone
 from yolo_teach.models.network import Design
 

@@ -553,7 +553,7 @@ plt.show()
 
 # %%
 from yolo_teach.evaluation import Results
-from yolo_teach.model import to_input
+from yolo_teach.inference.model import to_input
 
 shapes = yolo_teach.load("shapes", device="cpu")
 convolutions = shapes.network.body[

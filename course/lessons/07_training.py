@@ -105,7 +105,7 @@ check(train_step)
 # **Predict:** once it has these eight pictures right, what will it do on eight new ones?
 
 # %%
-from yolo_teach.model import to_input
+from yolo_teach.inference.model import to_input
 
 train_step, encode, yolo_loss, to_unit = (
     use("train_step"),
@@ -552,5 +552,5 @@ if is_on(GPU, "GPU"):
 #
 # ## Read next
 #
-# `yolo_teach/training/step.py` is your training step, and `loop.py` beside it the rest. `yolo_teach/presets.py` has the
+# `yolo_teach/training/step.py` is your training step, and `loop.py` beside it the rest. `yolo_teach/presets/architectures.py` has the
 # recipes. We have been quoting mAP for four lessons now; lesson 08 finally builds it.

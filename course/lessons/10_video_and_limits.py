@@ -181,7 +181,7 @@ check(frames_per_second)
 # it is for `voc`?
 
 # %%
-from yolo_teach.model import to_input
+from yolo_teach.inference.model import to_input
 
 frames_per_second = use("frames_per_second")
 frame, rates = run.picture(0), {}
@@ -529,7 +529,7 @@ explore.distortions(detector, *labelled_photo("eagle"))
 #
 # ## Read next
 #
-# `yolo_teach/video.py` is the loop over the frames. From a terminal, it is
+# `yolo_teach/inference/video.py` is the loop over the frames. From a terminal, it is
 # `python -m yolo_teach detect clip.mp4 --out boxed.mp4`.
 #
 # *The street clip is a few seconds of a sample video that comes with OpenCV.*

@@ -420,7 +420,7 @@ pd.DataFrame(rows).T.rename_axis(f"{name}, test")
 #
 # ## Read next
 #
-# `csp` in `yolo_teach/models/later.py` is your stage as a table, and `Views.join` in `yolo_teach/data/augment.py` the
+# `csp` in `yolo_teach/models/later.py` is your stage as a table, and `Views.join` in `yolo_teach/data/augment/views.py` the
 # mosaic.
 #
 # That is the course. Later YOLOs drop the anchors again, let several slots learn each object, and some do without NMS.

@@ -45,12 +45,12 @@ def network_runs(voc):
 @pytest.fixture
 def click():
     def click(page, target, x, y):
-        """On a picture, at these shares of its width and height."""
+        """On an image, at these shares of its width and height."""
         image = page.locator(f"{target} img")
         page.wait_for_function("image => image.complete && image.naturalWidth", arg=image.element_handle())
         width, height = image.evaluate("image => [image.naturalWidth, image.naturalHeight]")
         frame = image.bounding_box()
-        scale = min(frame["width"] / width, frame["height"] / height)  # the picture is centred in its frame
+        scale = min(frame["width"] / width, frame["height"] / height)  # the image is centred in its frame
         x, y = (x - 0.5) * width * scale, (y - 0.5) * height * scale
         image.click(position={"x": frame["width"] / 2 + x, "y": frame["height"] / 2 + y})
 
@@ -59,7 +59,7 @@ def click():
 
 @pytest.fixture
 def click_cell(click):
-    def click_cell(page, row, column, target="#picture", numbers="#numbers", S=7):
+    def click_cell(page, row, column, target="#image", numbers="#numbers", S=7):
         click(page, target, (column + 0.5) / S, (row + 0.5) / S)
         expect(page.locator(numbers)).to_contain_text(f"Row {row}, column {column}")
 

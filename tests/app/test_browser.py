@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from yolo_teach import InputError, photo
 from yolo_teach.app import server
 from yolo_teach.app.common import MAX_PHOTO_MB
-from yolo_teach.data.picture import PHOTOS
+from yolo_teach.data.images import PHOTOS
 from yolo_teach.grid import Grid
 
 
@@ -38,13 +38,13 @@ def test_upload_a_phone_photo_and_click_a_cell(visit, click_cell, voc, tmp_path)
     expected = [*coordinates[0], confidences[0], *coordinates[1], confidences[1], *classes]
     assert shown == pytest.approx([float(each) for each in expected], abs=0.0051)
 
-    other.get_by_label("Threshold", exact=True).check()  # another visitor still has their own picture
+    other.get_by_label("Threshold", exact=True).check()  # another visitor still has their own image
     expect(other.locator("#caption")).to_contain_text("Score = confidence")
     expect(other.locator("#detections")).to_contain_text("bicycle")
 
 
 def test_steps_sliders_and_clicks_do_not_run_the_network(visit, click_cell, network_runs):
-    page, pictures = visit(), set()
+    page, images = visit(), set()
     for step, words in [
         ("Grid", "7×7"),
         ("All boxes", "98 in all"),
@@ -54,12 +54,12 @@ def test_steps_sliders_and_clicks_do_not_run_the_network(visit, click_cell, netw
     ]:
         page.get_by_label(step, exact=True).check()
         expect(page.locator("#caption")).to_contain_text(words)
-        pictures.add(page.locator("#picture img").get_attribute("src"))
-    assert len(pictures) == 5
+        images.add(page.locator("#image img").get_attribute("src"))
+    assert len(images) == 5
     page.get_by_label("range slider for Score threshold").press("End")
     expect(page.locator("#detections")).to_contain_text("Nothing scores above")
     click_cell(page, 0, 6)
-    click_cell(page, 6, 0, "#cell-picture")
+    click_cell(page, 6, 0, "#cell-image")
     page.get_by_label("range slider for Column").press("ArrowRight")
     expect(page.locator("#numbers")).to_contain_text("Row 6, column 1")
     assert network_runs == []
@@ -84,11 +84,11 @@ def test_paste(visit):
 
 
 def test_bad_uploads_get_a_message_and_the_app_goes_on(visit, tmp_path):
-    (tmp_path / "notes.jpg").write_text("not a picture")
+    (tmp_path / "notes.jpg").write_text("not an image")
     Image.new("1", (12000, 12000)).save(tmp_path / "huge.png")
     (tmp_path / "heavy.jpg").write_bytes(bytes((MAX_PHOTO_MB + 1) * 2**20))
     page = visit()
-    for name, message in [("notes.jpg", "notes.jpg: not a readable picture"), ("huge.png", "huge.png: larger than")]:
+    for name, message in [("notes.jpg", "notes.jpg: not a readable image"), ("huge.png", "huge.png: larger than")]:
         upload(page, tmp_path / name)
         expect(page.locator("#problem p")).to_have_text(re.compile(f"^{message}"))
     upload(page, tmp_path / "heavy.jpg")
@@ -112,7 +112,7 @@ def test_a_port_in_use_is_explained(tiny):
         server.launch(tiny(), port=taken.getsockname()[1])
 
 
-def test_ten_visitors_at_once_each_see_their_own_picture(visit, tmp_path):
+def test_ten_visitors_at_once_each_see_their_own_image(visit, tmp_path):
     pages, photos = [visit() for _ in range(10)], [("eagle", "bird"), ("horses", "horse")] * 5
     for number, (page, (name, _)) in enumerate(zip(pages, photos, strict=True)):
         (tmp_path / str(number)).mkdir()
@@ -122,7 +122,7 @@ def test_ten_visitors_at_once_each_see_their_own_picture(visit, tmp_path):
         expect(page.locator("#detections")).to_contain_text(label)
         page.get_by_label("Grid", exact=True).check()
         expect(page.locator("#caption")).to_contain_text("7×7")
-        image = page.locator("#picture img")
+        image = page.locator("#image img")
         page.wait_for_function("image => image.complete && image.naturalWidth", arg=image.element_handle())
         assert image.evaluate("image => image.naturalHeight") == round(400 * 768 / (600 + 10 * number))
 
@@ -151,7 +151,7 @@ def test_it_serves_and_opens_no_other_file(app, root, tmp_path):
 def test_a_phone_in_dark_mode_needs_no_sideways_scrolling(visit):
     page = visit(viewport={"width": 390, "height": 800}, color_scheme="dark")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
-    assert page.locator("#picture").bounding_box()["y"] < 500
+    assert page.locator("#image").bounding_box()["y"] < 500
     red, *_ = map(int, re.findall(r"\d+", page.locator("#numbers td").first.evaluate("e => getComputedStyle(e).color")))
     assert red > 200
 

@@ -83,9 +83,9 @@ def test_the_loss_lab_shows_the_librarys_loss_for_two_clicks(visit, click, choos
     page = visit("Loss lab")
     terms = page.locator("#terms")
     expect(terms).to_contain_text("is responsible")
-    click(page, "#lab-picture", 0.41, 0.94)
+    click(page, "#lab-image", 0.41, 0.94)
     expect(terms).to_contain_text("opposite corner")
-    click(page, "#lab-picture", 0.19, 0.38)
+    click(page, "#lab-image", 0.19, 0.38)
     expect(terms).to_contain_text("Row 4, column 2")
     for edge, value in zip(("Left", "Top", "Right", "Bottom"), (19, 38, 41, 94), strict=True):
         assert float(page.get_by_label(f"{edge}, %").input_value()) == pytest.approx(value, abs=0.6)

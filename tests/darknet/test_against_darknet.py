@@ -40,14 +40,14 @@ def scramble(network):
     return network
 
 
-def assert_same_result(detector, cfg, weights, picture):
-    grid, look, theirs = detector.network.grid, detector.look(picture), Darknet(cfg, weights)
-    raw = theirs.predict(np.asarray(picture), look.tensor.numel())
+def assert_same_result(detector, cfg, weights, image):
+    grid, look, theirs = detector.network.grid, detector.look(image), Darknet(cfg, weights)
+    raw = theirs.predict(np.asarray(image), look.tensor.numel())
     np.testing.assert_allclose(ToGrid(grid).inverse(look.tensor[None])[0], raw, atol=1e-3, rtol=0)
-    assert (look.tensor - detector.look(photo("horses")).tensor).abs().max() > 0.02  # the picture does matter
+    assert (look.tensor - detector.look(photo("horses")).tensor).abs().max() > 0.02  # the image does matter
 
-    boxes, scores = theirs.boxes(*picture.size, grid.C)
-    ours = xyxy_to_cxcywh(unit_to_pixels(look.decoded.unit_boxes, picture.size))
+    boxes, scores = theirs.boxes(*image.size, grid.C)
+    ours = xyxy_to_cxcywh(unit_to_pixels(look.decoded.unit_boxes, image.size))
     np.testing.assert_allclose(ours.view(-1, 4), boxes, atol=0.2, rtol=1e-3)
     _, confidences, class_probs = grid.split(look.tensor)
     unclipped = (look.decoded.confidences == confidences)[..., None] & (look.decoded.class_probs == class_probs)[
@@ -123,7 +123,7 @@ def test_darknets_own_program_finds_the_shapes_that_we_find(darknet, tmp_path, c
 
 @pytest.mark.parametrize("seed", range(3))
 def test_our_gradient_is_twice_darknets(seed, tmp_path):
-    """With a black picture the output is the last layer's bias, and at a rate of 1 its change is Darknet's gradient."""
+    """With a black image the output is the last layer's bias, and at a rate of 1 its change is Darknet's gradient."""
     torch.manual_seed(seed)
     grid, cfg = Grid(7, 3, 20), tmp_path / "x.cfg"
     detection = (CFGS / "yolov1.cfg").read_text().partition("[connected]")[2]

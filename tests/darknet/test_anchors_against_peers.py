@@ -20,7 +20,7 @@ from yolo_teach.darknet.cfg import read_cfg
 from yolo_teach.darknet.files import write_darknet
 from yolo_teach.darknet.weights import write_weights
 from yolo_teach.grid import Grid
-from yolo_teach.model import to_input
+from yolo_teach.inference.model import to_input
 from yolo_teach.models import later
 
 
@@ -31,7 +31,7 @@ def darknet(program):
 
 @torch.no_grad()
 def lively(network):
-    """Random weights, with batch norm's statistics taken from a photo, so that every output depends on the picture."""
+    """Random weights, with batch norm's statistics taken from a photo, so that every output depends on the image."""
     for module in network.modules():
         if isinstance(module, nn.BatchNorm2d):
             module.momentum = 1
@@ -52,15 +52,15 @@ def from_cfg(text, folder):
 
 
 def assert_like_darknet(detector, cfg, weights):
-    picture, theirs = photo(), Darknet(cfg, weights)
-    look = detector.look(picture)
-    theirs.predict(np.asarray(picture), 1, "letterbox_image")
-    boxes, scores = theirs.boxes(*picture.size, len(look.classes))
+    image, theirs = photo(), Darknet(cfg, weights)
+    look = detector.look(image)
+    theirs.predict(np.asarray(image), 1, "letterbox_image")
+    boxes, scores = theirs.boxes(*image.size, len(look.classes))
     ours = xyxy_to_cxcywh(look.to_pixels(look.anchors.unit_boxes(look.tensor[:, :4])))
     order = torch.arange(len(ours))
     if look.anchors.version == 2:  # there, Darknet lists all the cells of one anchor first
         order = order.view(-1, len(look.anchors.unit_sizes)).T.flatten()
-    np.testing.assert_allclose(ours[order] / picture.width, boxes / picture.width, atol=1e-3, rtol=1e-3)
+    np.testing.assert_allclose(ours[order] / image.width, boxes / image.width, atol=1e-3, rtol=1e-3)
     np.testing.assert_allclose(look.scores()[order], scores, atol=1e-3, rtol=0)
     assert (look.scores() - detector.look(photo("horses")).scores()).abs().max() > 0.02
 
@@ -125,7 +125,7 @@ def test_our_gradient_is_darknets(version, tmp_path):
     text = f"""[net] batch=1 width=32 height=32 channels=3 learning_rate=1 momentum=0 decay=0
         [convolutional] filters=24 size=4 stride=4 activation=linear {output} classes=3 num=3"""
     detector, cfg, weights = from_cfg("\n".join(text.split()) + "\n", tmp_path)
-    # Until it has seen 12,800 pictures, Darknet's v2 also pulls every box towards its anchor.
+    # Until it has seen 12,800 images, Darknet's v2 also pulls every box towards its anchor.
     weights.write_bytes(struct.pack("<3iq", 0, 2, 0, 20_000) + weights.read_bytes()[20:])
 
     centres = torch.tensor([[0.2, 0.3], [0.7, 0.4], [0.45, 0.8], [0.55, 0.55]])

@@ -5,21 +5,21 @@ import pytest
 import torch
 
 from yolo_teach.boxes import Truth, area
-from yolo_teach.data.collage import Collages
+from yolo_teach.data.augment.collage import Collages
 
 
 def squares(side, labels, height=160, width=224):
-    """A picture for each label, with one square in that channel. A label of None is an empty picture."""
-    pictures, truths, random = np.zeros((len(labels), 3, height, width), np.uint8), [], Random(0)
-    for picture, label in zip(pictures, labels, strict=True):
+    """An image for each label, with one square in that channel. A label of None is an empty image."""
+    images, truths, random = np.zeros((len(labels), 3, height, width), np.uint8), [], Random(0)
+    for image, label in zip(images, labels, strict=True):
         x, y = random.randint(0, width - side), random.randint(0, height - side)
         truth = Truth(
             torch.tensor([[x, y, x + side, y + side]]).float(), torch.tensor([label or 0]), torch.zeros(1) > 0
         )
         if label is not None:
-            picture[label, y : y + side, x : x + side] = 255
+            image[label, y : y + side, x : x + side] = 255
         truths.append(truth[: label is not None])
-    return Collages(pictures, truths)
+    return Collages(images, truths)
 
 
 @pytest.mark.parametrize("side", [12, 40, 150])
@@ -47,6 +47,6 @@ def test_large_objects_are_not_cut_up():
     assert {len(collages.make(Random(seed))[1]) for seed in range(20)} == {1}
 
 
-def test_pictures_without_objects_give_a_collage_without_any():
+def test_images_without_objects_give_a_collage_without_any():
     pixels, truth = squares(12, [None, None]).make(Random(0))
     assert (int(pixels.max()), len(truth)) == (0, 0)

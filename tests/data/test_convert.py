@@ -19,7 +19,7 @@ from yolo_teach.grid import Grid
 
 @pytest.fixture(scope="module")
 def faces(tmp_path_factory):
-    """Pictures 13 and 20 are the same, and a smaller copy of 5 joins them."""
+    """Images 13 and 20 are the same, and a smaller copy of 5 joins them."""
     write_faces(folder := tmp_path_factory.mktemp("faces") / "set", 30)
     Image.open(folder / "images/faces5.jpg").resize((150, 150)).save(folder / "images/small.png")
     (folder / "annotations/small.xml").write_text("<annotation></annotation>")
@@ -87,7 +87,7 @@ def test_check_names_each_fault_by_file_and_line(voc_folder, tmp_path, capsys):
         xml = voc_folder / f"Annotations/{number:02}.xml"
         xml.write_text(xml.read_text().replace(old, new))
 
-    (picture := voc_folder / "JPEGImages/01.jpg").write_bytes(picture.read_bytes()[:700])
+    (image := voc_folder / "JPEGImages/01.jpg").write_bytes(image.read_bytes()[:700])
     (voc_folder / "JPEGImages/02.jpg").unlink()
     change(3, "<xmax>76<", "<xmax>27<")
     change(4, "<xmax>83<", "<xmax>130<")
@@ -98,7 +98,7 @@ def test_check_names_each_fault_by_file_and_line(voc_folder, tmp_path, capsys):
     assert (report["images"], report["boxes"], report["classes"]) == (23, 22, {"blue": 10, "red": 12})
     expected = [
         ("01.jpg", "damaged"),
-        ("02.xml", "0 pictures"),
+        ("02.xml", "0 images"),
         ("03.xml, line 3", "no area"),
         ("04.xml, line 3", "10 px outside"),
         ("05.xml, line 3", "should be a number"),

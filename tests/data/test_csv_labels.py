@@ -56,7 +56,7 @@ def test_as_people_save_it(folder, text):
     assert contents(read_dataset(folder / "data/labels.csv")) == RIGHT
 
 
-def test_no_class_column_an_empty_picture_and_a_difficult_box(folder):
+def test_no_class_column_an_empty_image_and_a_difficult_box(folder):
     dataset = read(folder, "file,x1,y1,x2,y2,difficult\na.jpg,1,2,30,20,TRUE\nc.jpg,,,,,\n")
     assert contents(dataset) == {"a": [("object", [1, 2, 30, 20])], "c": []}
     assert dataset[0].truth.difficult.tolist() == [True]
@@ -84,7 +84,7 @@ def test_a_folder_for_each_split_may_repeat_a_name(tmp_path):
 @pytest.mark.parametrize(
     ("row", "problem"),
     [
-        ("gone.jpg,60,40,cat,1,1,9,9", "line 5: 0 pictures are named gone.jpg"),
+        ("gone.jpg,60,40,cat,1,1,9,9", "line 5: 0 images are named gone.jpg"),
         ("c.jpg,600,400,cat,1,1,9,9", "line 5: labelled at size (600, 400)"),
         ("c.jpg,60,40,cat,9,1,9,9", "line 5: this box has no area"),
     ],

@@ -93,7 +93,7 @@ def test_a_bad_row_is_refused_by_file_and_line(row, message, tmp_path):
         read_dataset(write(tmp_path, {**LAYOUTS["labelImg"], "a.txt": f"{ROW}\n\n{row}"}))
 
 
-def test_empty_boxes_and_unpaired_labels_are_named_and_a_bare_picture_is_background(tmp_path):
+def test_empty_boxes_and_unpaired_labels_are_named_and_a_bare_image_is_background(tmp_path):
     files = {**LAYOUTS["labelImg"], "a.txt": f"{ROW}\n0 .5 .5 0 .1", "b.jpg": None, "c.txt": ROW}
     dataset = read_dataset(write(tmp_path, files))
     assert [len(each.truth) for each in dataset] == [1, 0]

@@ -1,7 +1,7 @@
 import torch
 
 from yolo_teach.data.augment import Augmentation
-from yolo_teach.data.paste import apply_pastes, plan_pastes
+from yolo_teach.data.augment.paste import apply_pastes, plan_pastes
 
 
 def test_the_object_is_pasted_without_its_background_and_the_labels_follow():

@@ -22,7 +22,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-def test_pictures_without_people_count_and_photos_do_not(folder):
+def test_images_without_people_count_and_photos_do_not(folder):
     test = read_dataset(folder, "test")
     assert [(each.path.parent.name, len(each.truth)) for each in test.samples] == [
         ("ArtNouveau(Modern)", 1),
@@ -32,7 +32,7 @@ def test_pictures_without_people_count_and_photos_do_not(folder):
     assert len(read_dataset(folder)) == 3
 
 
-def test_a_person_whose_labels_are_missing_is_not_taken_for_an_empty_picture(folder):
+def test_a_person_whose_labels_are_missing_is_not_taken_for_an_empty_image(folder):
     (folder / "Annotations/Cubism/d.jpg.xml").unlink()
     dataset = read_dataset(folder)
     assert len(dataset) == 2

@@ -11,8 +11,8 @@ from yolo_teach.data.shapes import CLASSES, STYLES, Shapes
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_box_is_tight_and_the_label_is_the_shape(seed):
-    picture, truth = Shapes(count=(1, 1)).draw(seed)
-    pixels = np.asarray(picture, float)
+    image, truth = Shapes(count=(1, 1)).draw(seed)
+    pixels = np.asarray(image, float)
     distance = torch.tensor(np.abs(pixels - np.median(pixels, axis=(0, 1))).sum(axis=-1))
     torch.testing.assert_close(
         masks_to_boxes(distance[None] > 0) + torch.tensor([0, 0, 1, 1]), truth.boxes, atol=1, rtol=0

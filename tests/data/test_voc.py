@@ -61,7 +61,7 @@ def test_a_box_with_no_area_is_skipped_and_counted(voc_folder, xmax):
     assert "00.xml, line 1: this box has no area" in dataset.problems[0]
 
 
-def test_a_picture_with_no_objects_counts(voc_folder):
+def test_a_image_with_no_objects_counts(voc_folder):
     dataset, sample = first_sample(voc_folder, "")
     assert (len(dataset), len(sample.truth)) == (20, 0)
 
@@ -86,9 +86,9 @@ def test_a_list_saved_on_windows(voc_folder):
     assert [sample.path.name for sample in read_dataset(voc_folder, "val").samples] == ["20.jpg", "21.jpg"]
 
 
-def test_unusable_pictures_are_named_and_the_rest_is_read(voc_folder, caplog):
+def test_unusable_images_are_named_and_the_rest_is_read(voc_folder, caplog):
     (voc_folder / "JPEGImages/01.jpg").unlink()
-    (voc_folder / "JPEGImages/02.jpg").write_text("not a picture")
+    (voc_folder / "JPEGImages/02.jpg").write_text("not an image")
     (voc_folder / "Annotations/03.xml").unlink()
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6  # so it is 90 × 120 upright, and was labelled lying down
@@ -122,7 +122,7 @@ def test_choosing_a_split(voc_folder):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_holding_out_keeps_copies_of_a_picture_together(voc_folder, seed):
+def test_holding_out_keeps_copies_of_a_image_together(voc_folder, seed):
     for number in range(10):
         shutil.copy(voc_folder / f"JPEGImages/0{number}.jpg", voc_folder / f"JPEGImages/1{number}.jpg")
     rest, held = read_dataset(voc_folder, "train").hold_out(0.3, seed)

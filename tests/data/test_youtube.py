@@ -36,7 +36,7 @@ def test_no_other_address_is_fetched(youtube, tmp_path, address):
     assert youtube.asked == []
 
 
-def test_picture_and_sound_are_joined_cut_and_fetched_once(youtube, tmp_path):
+def test_image_and_sound_are_joined_cut_and_fetched_once(youtube, tmp_path):
     progress = []
     path = fetch_clip("youtu.be/tHRLX8jRjq8?x=y", tmp_path / "clips", seconds=1, on_progress=progress.append)
     clip = open_clip(path)

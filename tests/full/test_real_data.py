@@ -10,7 +10,7 @@ pytestmark = pytest.mark.full
 
 
 @pytest.mark.parametrize(("name", "published"), [("voc", 0.714), ("voc-fast", 0.548)])
-def test_a_detector_scores_its_published_figure_on_pictures_that_it_never_saw(name, published):
+def test_a_detector_scores_its_published_figure_on_images_that_it_never_saw(name, published):
     detector, train, val = load(name), read_dataset("voc2007", "train"), read_dataset("voc2007", "val")
     assert (len(train), len(val), val.classes, train.problems + val.problems) == (2501, 2510, VOC_CLASSES, ())
     assert not detector.trained_on & {sample.fingerprint for sample in val.samples}
@@ -21,7 +21,7 @@ def test_voc_scores_its_published_figure_on_art():
     assert evaluate(load("voc"), read_dataset("people-art", "test")).mean_ap == pytest.approx(0.607, abs=0.01)
 
 
-def test_masks_scores_its_published_figure_on_pictures_that_it_never_saw():
+def test_masks_scores_its_published_figure_on_images_that_it_never_saw():
     renames = {"with_mask": "good", "without_mask": "bad", "mask_weared_incorrect": "bad"}
     train, val, test = split_dataset(read_dataset("face-mask").renamed(renames)).values()
     assert (len(train), len(val), len(test)) == (682, 86, 85)
@@ -30,11 +30,11 @@ def test_masks_scores_its_published_figure_on_pictures_that_it_never_saw():
 
 
 @pytest.mark.parametrize(
-    ("name", "pictures", "boxes", "classes"), [("face-mask", 853, 4072, 3), ("vehicles", 627, 1194, 5)]
+    ("name", "images", "boxes", "classes"), [("face-mask", 853, 4072, 3), ("vehicles", 627, 1194, 5)]
 )
-def test_the_sets_of_part_two_load_unedited(name, pictures, boxes, classes):
+def test_the_sets_of_part_two_load_unedited(name, images, boxes, classes):
     dataset = read_dataset(name)
-    assert (len(dataset), sum(len(each.truth) for each in dataset), len(dataset.classes)) == (pictures, boxes, classes)
+    assert (len(dataset), sum(len(each.truth) for each in dataset), len(dataset.classes)) == (images, boxes, classes)
 
 
 def test_the_raccoons_load_from_their_overlapping_files():

@@ -86,7 +86,7 @@ STAND_INS = {
         '"darknet-imagenet"': '"first.safetensors"',
         "    start_from(full": '    full.save("first.safetensors")\n    start_from(full',
     },
-    "09_art": {"MY_FOLDER = None": 'MY_FOLDER = yolo_teach.data.picture.PHOTOS["dog"].parent'},
+    "09_art": {"MY_FOLDER = None": 'MY_FOLDER = yolo_teach.data.images.PHOTOS["dog"].parent'},
     "10_video_and_limits": {
         "DARKNET = False": "DARKNET = True",
         '"darknet-v1"': '"voc-resnet18"',

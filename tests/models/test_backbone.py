@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from yolo_teach import InputError, load
-from yolo_teach.data.picture import PHOTOS
+from yolo_teach.data.images import PHOTOS
 from yolo_teach.models import backbone
 
 

@@ -11,20 +11,20 @@ from yolo_teach import InputError, create, load, photo
 from yolo_teach.boxes import iou
 from yolo_teach.cli import main
 from yolo_teach.data.shapes import Shapes
-from yolo_teach.export import write_onnx
-from yolo_teach.model import to_input
+from yolo_teach.inference.export import write_onnx
+from yolo_teach.inference.model import to_input
 from yolo_teach.models import fast
 from yolo_teach.models.winograd import Winograd, convolve
 
 
 @pytest.mark.parametrize("name", ["voc", "shapes", "masks", "two-stage"])
 def test_the_fast_path_gives_the_same_detections(name, monkeypatch):
-    detector, picture = load(name), Shapes().draw(1)[0] if name == "shapes" else photo("person")
-    quick = detector(picture, threshold=0.001)[:3]
+    detector, image = load(name), Shapes().draw(1)[0] if name == "shapes" else photo("person")
+    quick = detector(image, threshold=0.001)[:3]
     exported = [each for each in detector.network.children() if fast._sessions.get(each, (0, None))[1]]
     assert len(exported) == (2 if name == "voc" else 1)
     monkeypatch.setenv("YOLO_TEACH_PLAIN", "1")
-    plain = detector(picture, threshold=0.001)[:3]
+    plain = detector(image, threshold=0.001)[:3]
     assert len(plain)
     assert torch.equal(quick.labels, plain.labels)
     torch.testing.assert_close(quick.scores, plain.scores, atol=1e-3, rtol=0)

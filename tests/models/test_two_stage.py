@@ -2,11 +2,11 @@ import pytest
 import torch
 
 from yolo_teach import InputError, evaluate, load, photo, read_dataset, train
-from yolo_teach.detector import Detector
 from yolo_teach.grid import Grid
+from yolo_teach.inference.detector import Detector
+from yolo_teach.inference.model import to_input
 from yolo_teach.lessons import labelled_photo
 from yolo_teach.metrics import HIT, match
-from yolo_teach.model import to_input
 from yolo_teach.models.two_stage import TERMS, TwoStageDesign, TwoStageHead
 from yolo_teach.training import Recipe
 
@@ -16,31 +16,31 @@ def rival():
     return load("two-stage")
 
 
-def test_it_shares_the_backbone_and_the_pictures_of_voc(rival, voc):
+def test_it_shares_the_backbone_and_the_images_of_voc(rival, voc):
     ours, theirs = rival.network.design, voc.network.design
     assert (ours.fingerprint, ours.size, rival.trained_on) == (theirs.fingerprint, theirs.size, voc.trained_on)
 
 
 def test_it_finds_the_person_the_dog_and_the_horse(rival):
-    picture, truth = labelled_photo("person")
-    assert (match(rival(picture), truth) == HIT).sum() == 3
+    image, truth = labelled_photo("person")
+    assert (match(rival(image), truth) == HIT).sum() == 3
     with pytest.raises(InputError, match="no cells"):
-        rival.look(picture)
+        rival.look(image)
 
 
 def test_our_reading_of_its_output_is_torchvisions(rival):
-    head, picture = rival.network.body, photo("horses")
+    head, image = rival.network.body, photo("horses")
     caught = []
     with head.rcnn.roi_heads.box_roi_pool.register_forward_pre_hook(lambda _, inputs: caught.append(inputs)):
-        ours = rival(picture, threshold=0.05, max_iou=0.5)
+        ours = rival(image, threshold=0.05, max_iou=0.5)
     with torch.no_grad():
         (theirs,), _ = head.rcnn.roi_heads(*caught[0])
     assert (ours.labels + 1).tolist() == theirs["labels"].tolist()
     torch.testing.assert_close(ours.scores, theirs["scores"])
-    torch.testing.assert_close(ours.boxes, theirs["boxes"] / head.frame * torch.tensor(picture.size * 2))
-    pair = torch.stack([to_input(each, rival.network.design) for each in (photo("dog"), picture)])
+    torch.testing.assert_close(ours.boxes, theirs["boxes"] / head.frame * torch.tensor(image.size * 2))
+    pair = torch.stack([to_input(each, rival.network.design) for each in (photo("dog"), image)])
     torch.testing.assert_close(
-        rival.read(rival.predict(pair)[1], picture.size).detections(0.05, 0.5).scores, ours.scores, atol=1e-3, rtol=0
+        rival.read(rival.predict(pair)[1], image.size).detections(0.05, 0.5).scores, ours.scores, atol=1e-3, rtol=0
     )
 
 

@@ -103,7 +103,7 @@ def test_what_cannot_be_built_is_refused(name, changes, message):
 
 
 def test_full_yolov1_trains_within_15_gigabytes_even_in_fp32():
-    """Counted from shapes: what backward keeps for 32 pictures, the weights, gradients and Adam's two moments."""
+    """Counted from shapes: what backward keeps for 32 images, the weights, gradients and Adam's two moments."""
     network, kept = blank("yolov1", batch_norm=True), {}
     with torch.autograd.graph.saved_tensors_hooks(lambda tensor: kept.setdefault(id(tensor), tensor), lambda x: x):
         network(torch.zeros(32, 3, 448, 448, device="meta"))

@@ -11,7 +11,7 @@ from yolo_teach.training.tasks import AnchorDetection, Detection
 
 
 def cache(dataset, **changes):
-    detector = create("yolov3-tiny", dataset.classes, size=128, width=0.05)  # which sets a picture between bars
+    detector = create("yolov3-tiny", dataset.classes, size=128, width=0.05)  # which sets an image between bars
     task = AnchorDetection(detector, Recipe(batch_size=10, augmentation=Augmentation(**changes)))
     return Cache(task, dataset, "", restyled="restyle" in changes)
 
@@ -21,7 +21,7 @@ def data(voc_folder):
     return read_dataset(voc_folder, "train")
 
 
-def test_a_restyled_copy_has_its_own_pictures_targets(data):
+def test_a_restyled_copy_has_its_own_images_targets(data):
     plain, mixed = (list(each.augmented(1, 2, 0, 1)) for each in (cache(data), cache(data, restyle=0.5)))
     changed = 0
     for before, after in zip(plain, mixed, strict=True):
@@ -37,8 +37,8 @@ def test_a_collages_targets_lie_on_objects_of_their_class(data):
     batch = next(cache(small, collage=1, flip=True).augmented(1, 1, 0, 1))
     objects = batch.targets[..., 4] >= 0
     assert objects.sum() > 40
-    for picture, (x1, y1, x2, y2, label, _) in zip(objects.nonzero()[:, 0], batch.targets[objects], strict=True):
-        red, _, blue = batch.inputs[picture, :, int(64 * (y1 + y2)), int(64 * (x1 + x2))]
+    for image, (x1, y1, x2, y2, label, _) in zip(objects.nonzero()[:, 0], batch.targets[objects], strict=True):
+        red, _, blue = batch.inputs[image, :, int(64 * (y1 + y2)), int(64 * (x1 + x2))]
         assert data.classes[int(label)] == ("red" if red > blue + 0.5 else "blue" if blue > red + 0.5 else None)
 
 
@@ -49,7 +49,7 @@ def test_two_processes_share_the_batch_that_one_would_get(data):
     assert torch.equal(torch.stack(halves, dim=1).flatten(0, 1), whole)
 
 
-def test_dropout_takes_whole_channels_from_each_pictures_features(tiny, data):
+def test_dropout_takes_whole_channels_from_each_images_features(tiny, data):
     plain, thinned = (
         next(Cache(Detection(tiny(), Recipe(augmentation=changes)), data, "").augmented(1, 1, 0, 1)).inputs.flatten(2)
         for changes in (Augmentation(), Augmentation(dropout=0.25))

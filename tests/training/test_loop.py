@@ -50,7 +50,7 @@ def test_a_backbone_can_be_fine_tuned(tiny, data, tmp_path):
     assert not torch.equal(before, next(detector.network.body[0].parameters()))
 
 
-def test_held_out_pictures_are_never_trained_on(data, tmp_path, monkeypatch):
+def test_held_out_images_are_never_trained_on(data, tmp_path, monkeypatch):
     trained, scored = set(), set()
     targets = tasks.Detection.targets
     monkeypatch.setattr(
@@ -134,7 +134,7 @@ def test_divergence_stops_with_advice_and_the_last_good_weights_stay(data, tmp_p
     assert load(tmp_path / "run/last.safetensors").look(data[0].path).tensor.isfinite().all()
 
 
-def test_pictures_with_no_objects_a_cut_one_and_shared_cells(tiny, data, tmp_path, caplog):
+def test_images_with_no_objects_a_cut_one_and_shared_cells(tiny, data, tmp_path, caplog):
     crowded = Truth(torch.tensor([[10.0, 10, 110, 80], [50, 40, 70, 50]]), torch.tensor([0, 1]), torch.zeros(2).bool())
     samples = [replace(each, truth=each.truth[:0]) for each in data.samples[1:]] + [replace(data[0], truth=crowded)]
     data[5].path.write_bytes(data[5].path.read_bytes()[:-200])
@@ -164,7 +164,7 @@ def test_bf16_follows_fp32(data, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="torchrun's set-up differs elsewhere")
 def test_two_processes_train_as_one_does(voc_folder, tmp_path):
-    """With no dropout or batch norm, which see only their own process's pictures; and in fp32, as above."""
+    """With no dropout or batch norm, which see only their own process's images; and in fp32, as above."""
     arguments = ["-m", "yolo_teach", "train", "--data", voc_folder, *SMALL, "--model", "yolov1-tiny", "--no-batch-norm"]
     arguments += ["--precision", "fp32"]
     arguments += ["--recipe", "paper", "--learning-rate", "1e-3", "--holdout", "0.2", "--epochs", "5", "--out"]

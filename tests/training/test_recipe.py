@@ -2,8 +2,8 @@ import pytest
 import torch
 
 from yolo_teach import InputError, create
-from yolo_teach.devices import choose_device
 from yolo_teach.presets import RECIPES
+from yolo_teach.system.devices import choose_device
 from yolo_teach.training import Recipe
 from yolo_teach.training.step import choose_dtype
 

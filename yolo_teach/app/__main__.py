@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from ..terminal import TRAINED, add_trained_model, given, run
+from ..system.terminal import TRAINED, add_trained_model, given, run
 
 
 def main() -> int:

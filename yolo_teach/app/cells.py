@@ -5,12 +5,12 @@ from typing import Any
 
 import gradio as gr
 
-from ..anchor_look import AnchorLook
-from ..look import Look, Output
+from ..families.anchor_look import AnchorLook
+from ..families.look import Look, Output
 from ..plots import cell_html, draw_cell
 from ..plots.anchors import anchor_cell_html, draw_anchor_cell, lattice, scale_names
 from ..plots.canvas import Lattice
-from .common import PICTURE, clicked_share
+from .common import IMAGE, clicked_share
 from .visitor import Scene
 
 NO_CELLS = "<p>This is a two-stage detector. It has proposals, and no cells to open.</p>"
@@ -19,7 +19,7 @@ Cell = tuple[int, int, int]  # scale, row and column; YOLOv1 has only scale 0
 
 class CellPanel:
     def __init__(self, prefix: str, scene: Scene | None = None, threshold: float = 0) -> None:
-        picture, numbers, scale, row, column = self.reopened(scene, threshold) if scene else (None, "", {}, {}, {})
+        image, numbers, scale, row, column = self.reopened(scene, threshold) if scene else (None, "", {}, {}, {})
         self.scale = gr.Radio(
             scale.get("choices", [("", 0)]),
             value=scale.get("value", 0),
@@ -27,26 +27,26 @@ class CellPanel:
             label="Scale",
             container=False,
         )
-        self.picture = gr.Image(picture, elem_id=f"{prefix}cell-picture", elem_classes="clickable small", **PICTURE)
+        self.image = gr.Image(image, elem_id=f"{prefix}cell-image", elem_classes="clickable small", **IMAGE)
         self.numbers = gr.HTML(numbers, elem_id=f"{prefix}numbers")
         with gr.Row():
             self.row, self.column = (
                 gr.Slider(0, each.get("maximum", 6), each.get("value", 0), step=1, label=label, buttons=[])
                 for each, label in ((row, "Row"), (column, "Column"))
             )
-        self.cell, self.drawn = [self.scale, self.row, self.column], [self.picture, self.numbers]
+        self.cell, self.drawn = [self.scale, self.row, self.column], [self.image, self.numbers]
         self.outputs = [*self.drawn, *self.cell]
 
     @staticmethod
     def view(scene: Scene, cell: Sequence[int | None], threshold: float) -> tuple[Any, str]:
-        (picture, look), (scale, row, column) = scene, inside(scene.output, *cell)
+        (image, look), (scale, row, column) = scene, inside(scene.output, *cell)
         if isinstance(look, Look):
-            return draw_cell(picture, look, row, column), cell_html(look, row, column, threshold)
+            return draw_cell(image, look, row, column), cell_html(look, row, column, threshold)
         if isinstance(look, AnchorLook):
-            return draw_anchor_cell(picture, look, scale, row, column), anchor_cell_html(
+            return draw_anchor_cell(image, look, scale, row, column), anchor_cell_html(
                 look, scale, row, column, threshold
             )
-        return picture, NO_CELLS
+        return image, NO_CELLS
 
     def reopened(self, scene: Scene, threshold: float, scale: int | None = None) -> tuple[Any, ...]:
         """At the best cell, of that scale if one is given, with controls that fit this model's grids."""
@@ -79,7 +79,7 @@ def inside(look: Output, scale: float | None, row: float | None, column: float |
 
 
 def clicked_cell(scene: Scene, scale: int | None, click: gr.SelectData) -> Cell:
-    look, (x, y) = scene.output, clicked_share(click, scene.picture.size)
+    look, (x, y) = scene.output, clicked_share(click, scene.image.size)
     columns, rows, (x1, y1, x2, y2) = _grid(look, inside(look, scale, 0, 0)[0])
     return inside(
         look, scale, rows * (y * look.size[1] - y1) / (y2 - y1), columns * (x * look.size[0] - x1) / (x2 - x1)

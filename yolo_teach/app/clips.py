@@ -11,17 +11,17 @@ from urllib.parse import quote
 import gradio as gr
 import torch
 
-from ..anchor_look import AnchorLook
 from ..data.clip import STREET, open_clip
 from ..data.youtube import SKYFALL, SKYFALL_SECONDS, fetch_clip
 from ..errors import InputError
-from ..look import MAX_IOU, THRESHOLD, Look
+from ..families.anchor_look import AnchorLook
+from ..families.look import MAX_IOU, THRESHOLD, Look
+from ..inference.video import detect_clip
 from ..plots import fit
-from ..plots.pictures import OVERLAYS, draw_frame
+from ..plots.images import OVERLAYS, draw_frame
 from ..plots.timeline import timeline_html
-from ..video import detect_clip
 from .cells import CellPanel, clicked_cell, inside
-from .common import EVENT, MAX_CLIP_MB, PICTURE, QUICK, REDRAW, problems, within
+from .common import EVENT, IMAGE, MAX_CLIP_MB, QUICK, REDRAW, problems, within
 from .visitor import Scene, Visitor
 
 MAX_SECONDS, FIRST_SECONDS = 300, 30
@@ -61,7 +61,7 @@ class ClipTab:
         with gr.Row(visible=False) as frames:
             with gr.Column(scale=7, min_width=320):
                 self.frame = gr.Slider(0, 1, 0, step=1, label="Frame", info="Then click a cell.", buttons=[])
-                picture = gr.Image(elem_id="frame", elem_classes="clickable large", **PICTURE)
+                image = gr.Image(elem_id="frame", elem_classes="clickable large", **IMAGE)
                 timeline = gr.HTML(elem_id="timeline")
             with gr.Column(scale=5, min_width=320):
                 self.panel = panel = CellPanel("clip-")
@@ -73,7 +73,7 @@ class ClipTab:
             downloads,
             frames,
             self.frame,
-            picture,
+            image,
             timeline,
             *panel.outputs,
         ]
@@ -122,8 +122,8 @@ class ClipTab:
         page.unload(stop)
         moves = [self.frame.input, panel.row.input, panel.column.input]
         settings = [state, self.frame, threshold]
-        gr.on(moves, on_slide, [*settings, *panel.cell], [picture, timeline, *panel.drawn], **REDRAW)
-        for events, handler in (([picture.select, panel.picture.select], on_click), ([panel.scale.input], on_scale)):
+        gr.on(moves, on_slide, [*settings, *panel.cell], [image, timeline, *panel.drawn], **REDRAW)
+        for events, handler in (([image.select, panel.image.select], on_click), ([panel.scale.input], on_scale)):
             gr.on(events, handler, [*settings, panel.scale], [timeline, *panel.outputs], **REDRAW)
 
     def _choose(self, visitor: Visitor, get: Callable[[], Path], upload: str | None = None) -> list[Any]:
@@ -193,8 +193,8 @@ class ClipTab:
         self, visitor: Visitor, scene: Scene, frame: int, cell: Sequence[int], threshold: float
     ) -> list[Any]:
         assert visitor.run
-        picture = draw_frame(*scene, threshold, MAX_IOU, "grid", f"{visitor.run.time(frame):.2f} s")
-        return [picture, _timeline(visitor, scene, frame, cell)]
+        image = draw_frame(*scene, threshold, MAX_IOU, "grid", f"{visitor.run.time(frame):.2f} s")
+        return [image, _timeline(visitor, scene, frame, cell)]
 
     def _reporter(self, request: gr.Request, progress: gr.Progress, title: str) -> Callable[[float], None]:
         """Shows how far a job is, and ends it if the visitor has cancelled or left."""

@@ -13,7 +13,7 @@ from ..errors import InputError
 
 MAX_PHOTO_MB, MAX_CLIP_MB, MAX_MODEL_MB = 50, 500, 1200
 QUICK = "Use voc-fast in place of voc"
-PICTURE: dict[str, Any] = {"interactive": False, "container": False, "buttons": [], "format": "jpeg"}
+IMAGE: dict[str, Any] = {"interactive": False, "container": False, "buttons": [], "format": "jpeg"}
 EVENT: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "trigger_mode": "always_last"}
 REDRAW: dict[str, Any] = {**EVENT, "queue": False}  # quick, and so not kept waiting behind anyone's network
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import gradio as gr
 
-from ..look import MAX_IOU, THRESHOLD
+from ..families.look import MAX_IOU, THRESHOLD
 from ..plots import STEPS, detections_html, draw_step
-from .common import EVENT, PICTURE, problems
+from .common import EVENT, IMAGE, problems
 from .visitor import Visitor
 
 
@@ -22,7 +22,7 @@ class CompareTab:
             ):
                 with gr.Column(min_width=320):
                     chooser = gr.Dropdown(names, value=name, label=f"{side} model", filterable=False)
-                    drawn = [gr.Image(elem_classes="large", **PICTURE), gr.HTML(elem_id=f"{side.lower()}-result")]
+                    drawn = [gr.Image(elem_classes="large", **IMAGE), gr.HTML(elem_id=f"{side.lower()}-result")]
                 chooser.input(_one, [state, chooser], drawn, **EVENT)
                 self.choosers.append(chooser)
                 self.outputs += drawn
@@ -42,7 +42,7 @@ def _one(visitor: Visitor, name: str) -> list[Any]:
             seconds.append(time.perf_counter() - start)
         network = detector.network
         grid = f"S={network.grid.S}, B={network.grid.B}" if detector.has_grid else str(detector.anchors or "Two stages")
-        about = f"{1000 * min(seconds):.0f} ms</b> from picture to boxes, on the {network.device.type.upper()}"
+        about = f"{1000 * min(seconds):.0f} ms</b> from image to boxes, on the {network.device.type.upper()}"
         facts = f"<p><b>{escape(name)}: {about}. {grid}, {network.grid.C} classes, {network.design.size} pixels.</p>"
-        return [draw_step(visitor.scene.picture, output, STEPS[-1])[0], facts + detections_html(detections)]
+        return [draw_step(visitor.scene.image, output, STEPS[-1])[0], facts + detections_html(detections)]
     return [None, found.html]

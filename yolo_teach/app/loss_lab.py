@@ -5,13 +5,13 @@ from typing import Any
 import gradio as gr
 import torch
 
-from ..anchor_look import AnchorLook
 from ..boxes import area, unit_to_pixels
-from ..look import Look
+from ..families.anchor_look import AnchorLook
+from ..families.look import Look
 from ..plots.anchors import explain_anchor_loss
 from ..plots.canvas import Canvas
 from ..plots.lab import explain_loss
-from .common import PICTURE, REDRAW, clicked_share
+from .common import IMAGE, REDRAW, clicked_share
 from .visitor import Visitor
 
 EDGES = ("Left", "Top", "Right", "Bottom")
@@ -25,7 +25,7 @@ class LossTab:
                     "<b>Click two opposite corners</b> of an object, and give it a class. "
                     "The photo is that of the first tab."
                 )
-                picture = gr.Image(elem_id="lab-picture", elem_classes="clickable large", **PICTURE)
+                image = gr.Image(elem_id="lab-image", elem_classes="clickable large", **IMAGE)
                 with gr.Row():
                     edges = [gr.Number(label=f"{edge}, %", min_width=70) for edge in EDGES]
             with gr.Column(scale=5, min_width=320):
@@ -34,14 +34,14 @@ class LossTab:
                     coord = gr.Slider(0, 10, 5, step=0.5, label="λ coord", buttons=[])
                     noobj = gr.Slider(0, 1, 0.5, step=0.05, label="λ noobj", buttons=[])
                 terms = gr.HTML(elem_id="terms")
-        self.inputs, self.outputs = [state, label, coord, noobj], [picture, terms, *edges, label]
+        self.inputs, self.outputs = [state, label, coord, noobj], [image, terms, *edges, label]
 
         def on_click(
             visitor: Visitor, label: int | None, coord: float, noobj: float, click: gr.SelectData
         ) -> list[Any]:
             visitor.corners = [
                 *visitor.corners[: len(visitor.corners) % 2],
-                clicked_share(click, visitor.scene.picture.size),
+                clicked_share(click, visitor.scene.image.size),
             ]
             return [*_drawn(visitor, label, coord, noobj), *_edges(visitor)]
 
@@ -50,9 +50,9 @@ class LossTab:
             visitor.corners = [(left, top), (right, bottom)]
             return _drawn(visitor, label, coord, noobj)
 
-        picture.select(on_click, self.inputs, [picture, terms, *edges], **REDRAW)
-        gr.on([each.input for each in edges], on_type, [*self.inputs, *edges], [picture, terms], **REDRAW)
-        gr.on([label.input, coord.input, noobj.input], _drawn, self.inputs, [picture, terms], **REDRAW)
+        image.select(on_click, self.inputs, [image, terms, *edges], **REDRAW)
+        gr.on([each.input for each in edges], on_type, [*self.inputs, *edges], [image, terms], **REDRAW)
+        gr.on([label.input, coord.input, noobj.input], _drawn, self.inputs, [image, terms], **REDRAW)
 
     def view(self, visitor: Visitor, label: int | None, coord: float, noobj: float) -> list[Any]:
         """Everything, for the current photo and model. Until a box is marked, the best detection stands in."""
@@ -82,15 +82,15 @@ def _edges(visitor: Visitor) -> list[float]:
 
 
 def _drawn(visitor: Visitor, label: int | None, coord: float, noobj: float) -> list[Any]:
-    picture, look = visitor.scene
+    image, look = visitor.scene
     if not isinstance(look, Look | AnchorLook):
-        return [picture, "<p>This is a two-stage detector. The lab is for YOLO's loss: choose another model.</p>"]
+        return [image, "<p>This is a two-stage detector. The lab is for YOLO's loss: choose another model.</p>"]
     if area(_box(visitor)) > 0 and isinstance(look, AnchorLook):
         box = unit_to_pixels(_box(visitor), look.size)
-        return list(explain_anchor_loss(picture, look, box, min(label or 0, look.anchors.C - 1)))
+        return list(explain_anchor_loss(image, look, box, min(label or 0, look.anchors.C - 1)))
     if area(_box(visitor)) > 0 and isinstance(look, Look):
-        return list(explain_loss(picture, look, _box(visitor), min(label or 0, look.grid.C - 1), coord, noobj))
-    canvas = Canvas(picture, (1, 1), text_scale=1.5)
+        return list(explain_loss(image, look, _box(visitor), min(label or 0, look.grid.C - 1), coord, noobj))
+    canvas = Canvas(image, (1, 1), text_scale=1.5)
     canvas.dot(_box(visitor)[:2].tolist(), "white")
     advice = "Now click the opposite corner." if len(visitor.corners) == 1 else "That box has no area. Mark another."
-    return [canvas.picture, f"<p>{advice}</p>"]
+    return [canvas.image, f"<p>{advice}</p>"]

@@ -1,4 +1,4 @@
-// Ctrl+V anywhere on the page hands the clipboard's picture to the upload box.
+// Ctrl+V anywhere on the page hands the clipboard's image to the upload box.
 document.addEventListener("paste", (event) => {
   const input = document.querySelector("#upload input[type=file]");
   if (input && event.clipboardData.files.length) {

@@ -7,9 +7,9 @@ from typing import Any
 
 import gradio as gr
 
-from ..data.picture import PHOTOS
-from ..detector import Detector
+from ..data.images import PHOTOS
 from ..errors import InputError
+from ..inference.detector import Detector
 from ..models.network import Folder
 from ..zoo import load, shipped
 from .clips import ClipTab
@@ -48,7 +48,7 @@ def build_page(detector: Detector, backbone: Folder = None) -> gr.Blocks:
         with gr.Row(elem_id="top"):
             with gr.Column(scale=7, min_width=320):
                 gr.HTML(
-                    "<b style='font-size:1.4em'>Look once.</b> <b>Click any cell of the picture</b> to see its numbers."
+                    "<b style='font-size:1.4em'>Look once.</b> <b>Click any cell of the image</b> to see its numbers."
                 )
             with gr.Column(scale=7, min_width=320), gr.Row():
                 model = gr.Dropdown(names, value=first, label="Model", container=False, filterable=False, min_width=130)

@@ -1,14 +1,14 @@
-"""The tab Photo: choose a picture, step through the pipeline, and open a cell."""
+"""The tab Photo: choose an image, step through the pipeline, and open a cell."""
 
 from typing import Any
 
 import gradio as gr
 
-from ..data.picture import MAX_PIXELS, PHOTOS
-from ..look import MAX_IOU, THRESHOLD
+from ..data.images import MAX_PIXELS, PHOTOS
+from ..families.look import MAX_IOU, THRESHOLD
 from ..plots import STEPS, detections_html, draw_step
 from .cells import CellPanel, clicked_cell
-from .common import EVENT, MAX_PHOTO_MB, PICTURE, REDRAW, problems, within
+from .common import EVENT, IMAGE, MAX_PHOTO_MB, REDRAW, problems, within
 from .visitor import Visitor
 
 
@@ -23,7 +23,7 @@ class PhotoTab:
         with gr.Row():
             with gr.Column(scale=7, min_width=320):
                 step = gr.Radio(list(STEPS), value=STEPS[-1], label="Step of the pipeline", container=False)
-                picture = gr.Image(first[0], elem_id="picture", elem_classes="clickable large", **PICTURE)
+                image = gr.Image(first[0], elem_id="image", elem_classes="clickable large", **IMAGE)
                 caption = gr.HTML(first[1], elem_id="caption")
                 with gr.Row():
                     threshold = gr.Slider(
@@ -37,13 +37,13 @@ class PhotoTab:
                 # A file box, not an image box, so that no decoder but our reader ever sees the upload.
                 upload = gr.File(show_label=False, height=130, elem_id="upload")
                 gr.HTML(
-                    f"<small>Or paste a picture with Ctrl+V. Up to {MAX_PHOTO_MB} MB and "
+                    f"<small>Or paste an image with Ctrl+V. Up to {MAX_PHOTO_MB} MB and "
                     f"{MAX_PIXELS // 10**6} megapixels.</small>"
                 )
                 problem = gr.HTML(elem_id="problem")
                 bundled = gr.Radio(list(PHOTOS), value="dog", label="Or pick a photo")
 
-        self.inputs, pipeline = [state, step, threshold, max_iou], [picture, caption, table]
+        self.inputs, pipeline = [state, step, threshold, max_iou], [image, caption, table]
         self.outputs = [*pipeline, *panel.outputs]
 
         def on_pick(name: str, visitor: Visitor, *settings: Any) -> list[Any]:
@@ -68,9 +68,7 @@ class PhotoTab:
 
         bundled.input(on_pick, [bundled, *self.inputs], [problem, *self.outputs], **EVENT)
         upload.upload(on_upload, [upload, *self.inputs], [upload, bundled, problem, *self.outputs], **EVENT)
-        gr.on(
-            [picture.select, panel.picture.select], on_click, [state, threshold, panel.scale], panel.outputs, **REDRAW
-        )
+        gr.on([image.select, panel.image.select], on_click, [state, threshold, panel.scale], panel.outputs, **REDRAW)
         panel.scale.input(on_scale, [state, threshold, panel.scale], panel.outputs, **REDRAW)
         gr.on([step.input, threshold.input, max_iou.input], pipeline_view, self.inputs, pipeline, **REDRAW)
         moves = [panel.row.input, panel.column.input, threshold.input]

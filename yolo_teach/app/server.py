@@ -5,8 +5,8 @@ from pathlib import Path
 
 import gradio as gr
 
-from ..detector import Detector
 from ..errors import InputError
+from ..inference.detector import Detector
 from ..models.network import Folder
 from .common import MAX_MODEL_MB
 from .page import build_page

@@ -10,21 +10,21 @@ from typing import NamedTuple
 from PIL import Image, ImageOps
 
 from ..boxes import Size
-from ..data.picture import read_reduced
-from ..detector import Detector
+from ..data.images import read_reduced
 from ..errors import InputError
-from ..look import Output
+from ..families.look import Output
+from ..inference.detector import Detector
+from ..inference.video import ClipRun
 from ..plots import fit
-from ..video import ClipRun
 
 KEPT_SIDE = 1600  # of the copy of a photo that is kept, for another model to run on
 MAX_OWN_MODELS = 2
 
 
 class Scene(NamedTuple):
-    """A picture and what a detector said. Every control redraws from this, without running the network."""
+    """An image and what a detector said. Every control redraws from this, without running the network."""
 
-    picture: Image.Image  # at the size shown
+    image: Image.Image  # at the size shown
     output: Output
 
 
@@ -59,7 +59,7 @@ class Visitor:
 
     def choose(self, name: str) -> None:
         detector = self.detector(name)
-        self.scene = Scene(self.scene.picture, detector.read(detector.run(self.photo).tensor, self.photo_size))
+        self.scene = Scene(self.scene.image, detector.read(detector.run(self.photo).tensor, self.photo_size))
         self.model = name
 
     def add(self, name: str, detector: Detector) -> None:

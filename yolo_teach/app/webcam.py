@@ -7,11 +7,11 @@ from collections.abc import Callable
 
 import gradio as gr
 
-from ..data.picture import read_picture
+from ..data.images import read_picture
 from ..errors import InputError
-from ..look import MAX_IOU, THRESHOLD
+from ..families.look import MAX_IOU, THRESHOLD
 from ..plots.canvas import to_jpeg
-from ..plots.pictures import OVERLAYS, draw_frame
+from ..plots.images import OVERLAYS, draw_frame
 from .common import EVENT, QUICK, REDRAW, problems
 from .visitor import Visitor
 
@@ -27,7 +27,7 @@ class WebcamTab:
                 )
             with gr.Column(scale=3, min_width=250):
                 start, stop = gr.Button("Start the camera", variant="primary"), gr.Button("Stop the camera")
-                overlay = gr.Radio(list(OVERLAYS), value=OVERLAYS[0], label="Show on the camera's picture")
+                overlay = gr.Radio(list(OVERLAYS), value=OVERLAYS[0], label="Show on the camera's image")
                 threshold = gr.Slider(0, 1, THRESHOLD, step=0.01, label="Camera threshold", buttons=[])
                 quick = gr.Checkbox(True, label=QUICK, container=False)
         frame, self.timer = gr.Textbox(visible=False), gr.Timer(0.03, active=False)
@@ -52,14 +52,14 @@ def _look(frame: str, visitor: Visitor, overlay: str, threshold: float, quick: b
     with problems() as found:
         if not frame.startswith("data:image/jpeg;base64,") or len(frame) > MAX_FRAME_BYTES:
             raise InputError(
-                f"The browser gave no picture ({frame[:80]}). Allow the camera for this page, and try again."
+                f"The browser gave no image ({frame[:80]}). Allow the camera for this page, and try again."
             )
         began = time.perf_counter()
-        picture = read_picture(io.BytesIO(base64.b64decode(frame.partition(",")[2])))
-        output = visitor.detector(visitor.model_for_video(quick)).run(picture)
+        image = read_picture(io.BytesIO(base64.b64decode(frame.partition(",")[2])))
+        output = visitor.detector(visitor.model_for_video(quick)).run(image)
         drawn = draw_frame(
-            picture, output, threshold, MAX_IOU, overlay, f"{1000 * (time.perf_counter() - began):.0f} ms a frame"
+            image, output, threshold, MAX_IOU, overlay, f"{1000 * (time.perf_counter() - began):.0f} ms a frame"
         )
         address = f"data:image/jpeg;base64,{base64.b64encode(to_jpeg(drawn)).decode()}"
-        return [f'<img src="{address}" decoding="sync" alt="The camera\'s picture, with boxes">', gr.skip()]
+        return [f'<img src="{address}" decoding="sync" alt="The camera\'s image, with boxes">', gr.skip()]
     return [found.html, gr.Timer(active=False)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from importlib import import_module
 
-from ..terminal import run
+from ..system.terminal import run
 from .arguments import build_parser
 
 

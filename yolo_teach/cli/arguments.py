@@ -4,7 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Callable
 from typing import Any
 
-from ..terminal import add_machine_options, add_trained_model
+from ..system.terminal import add_machine_options, add_trained_model
 
 ARCHITECTURES = "yolov1, fast-yolo, yolov1-local, yolov1-tiny"
 LATER = "yolov2, yolov2-tiny, yolov3, yolov3-tiny, yolov4-tiny, timm:NAME, yolov2:NAME, yolov3:NAME, yolov4-tiny:NAME"
@@ -18,10 +18,10 @@ def build_parser() -> ArgumentParser:
         epilog="The app: python -m yolo_teach.app",
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    _add(commands, "detect", "find the objects in pictures and clips", "detect", _detect)
+    _add(commands, "detect", "find the objects in images and clips", "detect", _detect)
     _add(commands, "train", "train a detector; the same command resumes an interrupted run", "train", _train)
     _add(commands, "pretrain", "train a network's first layers as a classifier", "train", _pretrain)
-    _add(commands, "eval", "score a detector on labelled pictures", "eval", _eval)
+    _add(commands, "eval", "score a detector on labelled images", "eval", _eval)
     _add(commands, "summary", "list each layer's shape, parameters, FLOPs and receptive field", "summary", _summary)
     _add(commands, "export", "write a detector as ONNX, or as Darknet's .weights, .cfg and .names", "export", _export)
     _add(commands, "lessons", "copy the workbook to a folder; nothing there is overwritten", "lessons", _lessons)
@@ -49,12 +49,12 @@ def _add(commands: Any, name: str, purpose: str, module: str, add_arguments: Cal
 
 
 def _detect(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a picture, a folder of them, or a clip")
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="an image, a folder of them, or a clip")
     parser.add_argument("--threshold", type=float, help="show scores above this (default: 0.2)")
     parser.add_argument(
-        "--out", metavar="PATH", help="a folder for the boxed pictures; for one picture or clip, also a file"
+        "--out", metavar="PATH", help="a folder for the boxed images; for one image or clip, also a file"
     )
-    parser.add_argument("--json", action="store_true", help="print a line of JSON for each picture or frame")
+    parser.add_argument("--json", action="store_true", help="print a line of JSON for each image or frame")
     clips = parser.add_argument_group("clips")
     clips.add_argument("--start", type=float, metavar="SECONDS")
     clips.add_argument("--end", type=float, metavar="SECONDS")
@@ -109,7 +109,7 @@ def _run(parser: ArgumentParser, data: str = DATA) -> None:
     parser.add_argument("--data", required=True, metavar="PATH", help=data)
     parser.add_argument("--split", help="default: train; with --recipe paper, trainval")
     parser.add_argument("--out", required=True, metavar="DIR", help="the folder for this run")
-    parser.add_argument("--micro-batch", type=int, help="pictures in memory at once (default: 32)")
+    parser.add_argument("--micro-batch", type=int, help="images in memory at once (default: 32)")
     parser.add_argument(
         "--precision", choices=["auto", "fp32", "fp16", "bf16"], help="default: half, where it is faster"
     )
@@ -166,11 +166,11 @@ def _download(parser: ArgumentParser) -> None:
 
 def _shapes(parser: ArgumentParser) -> None:
     parser.add_argument("out", metavar="DIR", help="a new folder")
-    parser.add_argument("--train", type=int, metavar="N", help="pictures in this split (default: 6000)")
+    parser.add_argument("--train", type=int, metavar="N", help="images in this split (default: 6000)")
     parser.add_argument("--val", type=int, metavar="N", help="default: 500")
-    parser.add_argument("--pixels", type=int, help="a picture's side (default: 128)")
+    parser.add_argument("--pixels", type=int, help="an image's side (default: 128)")
     parser.add_argument("--size", type=float, nargs=2, metavar=("MIN", "MAX"), help="of a shape (default: 0.2 0.45)")
-    parser.add_argument("--count", type=int, nargs=2, metavar=("MIN", "MAX"), help="shapes in a picture (default: 1 3)")
+    parser.add_argument("--count", type=int, nargs=2, metavar=("MIN", "MAX"), help="shapes in an image (default: 1 3)")
     parser.add_argument("--overlap", type=float, help="the most that two boxes share (default: 0.1)")
     parser.add_argument("--style", choices=["solid", "outline", "cluttered"])
     parser.add_argument("--seed", type=int)
@@ -181,7 +181,7 @@ def _check(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--grid", type=int, nargs="+", default=[7, 13, 26, 52], metavar="S", help="count what these lose"
     )
-    parser.add_argument("--sheet", metavar="FILE", help="draw some of the pictures with their boxes, as a new picture")
+    parser.add_argument("--sheet", metavar="FILE", help="draw some of the images with their boxes, as a new image")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 

@@ -9,13 +9,13 @@ from ..darknet.project import write_project
 from ..data.check import check_dataset, count_classes, lost_to_grid
 from ..data.convert import convert
 from ..data.download import SOURCES, download
-from ..data.picture import SUFFIXES, write_picture
+from ..data.images import SUFFIXES, write_image
 from ..data.reading import data_home
 from ..data.shapes import Shapes
 from ..errors import InputError
-from ..files import atomically
 from ..models import later
-from ..terminal import given
+from ..system.files import atomically
+from ..system.terminal import given
 
 
 def run(options: Namespace) -> int:
@@ -26,7 +26,7 @@ def _check(options: Namespace) -> int:
     """The exit status is 1 if `train` would refuse the data."""
     sheet = options.sheet and Path(options.sheet)
     if sheet and (sheet.exists() or sheet.suffix.lower() not in SUFFIXES):
-        raise InputError(f"--sheet must name a picture that does not exist yet, such as sheet.jpg; not {sheet}")
+        raise InputError(f"--sheet must name an image that does not exist yet, such as sheet.jpg; not {sheet}")
     checked = check_dataset(options.path)
     dataset, classes = checked.dataset, count_classes(checked.dataset)
     boxes, lost = sum(classes.values()), {S: lost_to_grid(dataset, S) for S in options.grid}
@@ -44,7 +44,7 @@ def _check(options: Namespace) -> int:
         from ..plots import draw_sheet
 
         with atomically(sheet) as partial:
-            write_picture(partial, draw_sheet(dataset))
+            write_image(partial, draw_sheet(dataset))
     return int(bool(checked.report.refused) or not dataset.samples)
 
 

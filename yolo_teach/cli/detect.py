@@ -1,4 +1,4 @@
-"""`detect`: a picture or clip that fails gets one line, the others are still done, and the exit status is 1."""
+"""`detect`: an image or clip that fails gets one line, the others are still done, and the exit status is 1."""
 
 import json
 import sys
@@ -6,25 +6,25 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..data.clip import is_clip
-from ..data.picture import SUFFIXES, find_pictures, read_picture, write_picture
-from ..detector import Detector
+from ..data.images import SUFFIXES, find_images, read_picture, write_image
 from ..errors import InputError
-from ..files import atomically
-from ..look import THRESHOLD, check_share
-from ..terminal import complain, given
+from ..families.look import THRESHOLD, check_share
+from ..inference.detector import Detector
+from ..system.files import atomically
+from ..system.terminal import complain, given
 from .models import load_trained
 
 BOXED = ".boxed.jpg"
-MANY = 50  # for fewer pictures, the export to the fast path takes longer than it saves
+MANY = 50  # for fewer images, the export to the fast path takes longer than it saves
 
 
 def run(options: Namespace) -> int:
     threshold = check_share("the threshold", THRESHOLD if options.threshold is None else options.threshold)
     paths, status = [], 0
     for path in map(Path, options.paths):
-        found = [each for each in find_pictures(path) if not each.name.endswith(BOXED)] if path.is_dir() else [path]
+        found = [each for each in find_images(path) if not each.name.endswith(BOXED)] if path.is_dir() else [path]
         if not found:
-            complain(InputError(f"{path}: no pictures in this folder"))
+            complain(InputError(f"{path}: no images in this folder"))
             status = 1
         paths += found
     outputs = _outputs(paths, Path(options.out)) if options.out else {}
@@ -38,7 +38,7 @@ def run(options: Namespace) -> int:
             if is_clip(path):
                 _clip(for_clips or detector, path, outputs.get(path), threshold, options)
                 continue
-            detections, picture = detector(path, threshold), read_picture(path) if outputs else None
+            detections, image = detector(path, threshold), read_picture(path) if outputs else None
         except InputError as error:
             complain(error)
             status = 1
@@ -47,23 +47,23 @@ def run(options: Namespace) -> int:
             print(json.dumps({"image": str(path), "detections": detections.to_list()}))
         else:
             print(path, *repr(detections).splitlines(), sep="\n  ")
-        if picture:
+        if image:
             from ..plots import draw_detections
 
             with atomically(outputs[path]) as partial:
-                write_picture(partial, draw_detections(picture, detections, longest=max(picture.size)))
+                write_image(partial, draw_detections(image, detections, longest=max(image.size)))
     return status
 
 
 def _clip(detector: Detector, path: Path, out: Path | None, threshold: float, options: Namespace) -> None:
-    from ..video import detect_clip
+    from ..inference.video import detect_clip
 
     done = detect_clip(
         detector,
         path,
         out,
         threshold=threshold,
-        keep_pictures=False,
+        keep_images=False,
         **given(options, "start", "end", "fps", "overlay"),
     )
     for row in done.rows(threshold):
@@ -78,10 +78,10 @@ def _clip(detector: Detector, path: Path, out: Path | None, threshold: float, op
 
 
 def _outputs(paths: list[Path], out: Path) -> dict[Path, Path]:
-    """Where each boxed picture goes: never onto an input, and never two onto one file."""
+    """Where each boxed image goes: never onto an input, and never two onto one file."""
     if (out.suffix.lower() in SUFFIXES and not out.is_dir()) or is_clip(out):
         if len(paths) != 1:
-            raise InputError(f"--out {out} names one file, but there are {len(paths)} pictures; name a folder")
+            raise InputError(f"--out {out} names one file, but there are {len(paths)} images; name a folder")
         if is_clip(out) and not is_clip(paths[0]):
             raise InputError(f"--out {out} names a clip, but {paths[0]} is none")
         outputs = {paths[0]: out}

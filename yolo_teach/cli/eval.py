@@ -20,7 +20,7 @@ def run(options: Namespace) -> int:
     score = score_detections(detections, truths, options.method)
     interval = map_interval(rankings(detections, truths), options.method) if options.interval else None
     if options.json:
-        about = {"model": detector.origin, "split": dataset.split, "images": score.pictures, "method": score.method}
+        about = {"model": detector.origin, "split": dataset.split, "images": score.images, "method": score.method}
         print(
             json.dumps(
                 {
@@ -36,7 +36,7 @@ def run(options: Namespace) -> int:
         width = max(map(len, score.ap))
         for name, ap in score.ap.items():
             print(f"{name:<{width}}  {100 * ap:5.1f}")
-        print(f"{detector.origin} on {f'split {dataset.split}' if dataset.split else 'all pictures'}: {score}")
+        print(f"{detector.origin} on {f'split {dataset.split}' if dataset.split else 'all images'}: {score}")
         if interval:
-            print(f"95% bootstrap interval over the pictures: {100 * interval[0]:.1f} to {100 * interval[1]:.1f}")
+            print(f"95% bootstrap interval over the images: {100 * interval[0]:.1f} to {100 * interval[1]:.1f}")
     return 0

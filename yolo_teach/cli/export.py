@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..darknet.files import write_darknet
 from ..errors import InputError
-from ..export import write_onnx
+from ..inference.export import write_onnx
 from .models import load_trained
 
 

@@ -7,10 +7,10 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
 
+from ..classroom.grading import Mark, grade
 from ..errors import InputError
-from ..files import as_cell, atomically, find_files
-from ..grading import Mark, grade
-from ..terminal import complain
+from ..system.files import as_cell, atomically, find_files
+from ..system.terminal import complain
 
 STATUSES = ("Correct", "Wrong", "Borrowed", "Not attempted", "Not reached")
 

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..course import copy_lessons, notebooks
+from ..classroom.notebooks import copy_lessons, notebooks
 
 
 def run(options: Namespace) -> int:

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from ..detector import Detector
 from ..errors import InputError
-from ..terminal import DESIGN, TRAINED, given
+from ..inference.detector import Detector
+from ..system.terminal import DESIGN, TRAINED, given
 from ..zoo import load
 
 

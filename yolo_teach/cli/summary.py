@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from ..models.summary import summary
 from ..presets import is_architecture
-from ..terminal import DESIGN, given
+from ..system.terminal import DESIGN, given
 from ..zoo import create, shipped
 from .models import load_trained
 

@@ -10,9 +10,9 @@ from tqdm.auto import tqdm
 from ..data.dataset import Dataset
 from ..data.reading import choose_split, read_dataset, read_for_classifier
 from ..errors import InputError
-from ..model import Model
+from ..inference.model import Model
 from ..presets import RECIPES, is_architecture, recipe_for
-from ..terminal import DESIGN, given
+from ..system.terminal import DESIGN, given
 from ..training import train
 from ..training.run import Row
 from ..zoo import create, create_classifier, load_run, start_from, with_classes

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import read_text
 from ..grid import Grid
 from ..models.graph import GraphDesign
 from ..models.layers import ACTIVATIONS, Layer, LayerDesign, walk
 from ..models.network import Resize
+from ..system.files import read_text
 
 # Settings for Darknet's own trainer. They are no part of the network, and our trainer has its recipes.
 TRAINER_OPTIONS = {
@@ -218,7 +218,7 @@ def _layer(section: Section, size: int) -> Layer:
             layer = Layer("upsample", stride=whole("stride", 2))
         case "reorg":
             layer = Layer("reorg", stride=whole("stride", 1))
-        case "crop":  # of the whole picture, as in the cfgs of 2015: all that remains is its change of range
+        case "crop":  # of the whole image, as in the cfgs of 2015: all that remains is its change of range
             whole("crop_width", 1, size)
             whole("crop_height", 1, size)
             layer = Layer("centre")

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from ..data.fetch import Remote
 from ..data.voc import VOC_CLASSES
 from ..errors import InputError
-from ..files import atomically, read_lines
 from ..models.graph import GraphDesign
 from ..models.layers import LayerDesign
 from ..models.network import Network
+from ..system.files import atomically, read_lines
 from .cfg import read_cfg
 from .weights import read_weights, write_weights
 from .write_cfg import cfg_text

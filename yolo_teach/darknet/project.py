@@ -1,25 +1,25 @@
-"""What Darknet needs, beside pictures and labels, to train on a data set."""
+"""What Darknet needs, beside images and labels, to train on a data set."""
 
 from pathlib import Path
 
 from ..data.dataset import Dataset
 from ..errors import InputError
-from ..files import write_text
 from ..grid import Grid
 from ..models.graph import GraphDesign
+from ..system.files import write_text
 from .write_cfg import cfg_text
 
 
-def schedule(classes: int, pictures: int) -> tuple[int, tuple[int, int]]:
+def schedule(classes: int, images: int) -> tuple[int, tuple[int, int]]:
     """AlexeyAB's advice: how many batches to train for, and the two at which the rate falls to a tenth."""
-    batches = max(6000, 2000 * classes, pictures)
+    batches = max(6000, 2000 * classes, images)
     return batches, (batches * 8 // 10, batches * 9 // 10)
 
 
 def write_project(design: GraphDesign, root: Path, parts: dict[str, Dataset]) -> None:
     """obj.data, obj.names and obj.cfg, for the lists train.txt and val.txt. Darknet is to be run in that folder."""
     if not {"train", "val"} <= parts.keys():
-        raise InputError("Darknet needs pictures in both train and val; give other shares with --split")
+        raise InputError("Darknet needs images in both train and val; give other shares with --split")
     train = parts["train"]
     batches, steps = schedule(len(train.classes), len(train))
     settings = {"batch": 64, "subdivisions": 16, "momentum": 0.9, "decay": 0.0005, "learning_rate": 0.001}

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import InputError
-from ..files import atomically
+from ..system.files import atomically
 
 NORM = ["norm.weight", "norm.running_mean", "norm.running_var"]
 

@@ -1,1 +1,1 @@
-"""Pictures and labelled data sets."""
+"""Images and labelled data sets."""

@@ -27,7 +27,7 @@ class Checked:
     def __repr__(self) -> str:
         columns = {"all": self.dataset, **self.parts}
         counts = [
-            {"pictures": len(each)} | {f"  {c}": n for c, n in count_classes(each).items()} for each in columns.values()
+            {"images": len(each)} | {f"  {c}": n for c, n in count_classes(each).items()} for each in columns.values()
         ]
         width = max(map(len, counts[0]))
         rows: list[tuple[str, list[Any]]] = [
@@ -39,22 +39,22 @@ class Checked:
 
 
 def check_dataset(path: Where) -> Checked:
-    """Unlike `read_dataset`, this decodes every picture, and goes on past a label that it cannot understand."""
+    """Unlike `read_dataset`, this decodes every image, and goes on past a label that it cannot understand."""
     labels, report = open_labels(path), Report(strict=False)
     glances: dict[Path, Glance] = {}
 
-    def measure(picture: Path) -> Size:
-        return glances.setdefault(picture, glance(picture)).size
+    def measure(image: Path) -> Size:
+        return glances.setdefault(image, glance(image)).size
 
     dataset = labels.read(None, report, measure)
-    members = {split: set(labels.pictures(split)) for split in labels.splits}
+    members = {split: set(labels.images(split)) for split in labels.splits}
     parts = {
         split: replace(dataset, samples=tuple(each for each in dataset if each.path in paths), split=split)
         for split, paths in members.items()
     }
 
-    def splits_of(picture: Path) -> list[str]:
-        return [split for split, paths in members.items() if picture in paths and split != "trainval"]
+    def splits_of(image: Path) -> list[str]:
+        return [split for split, paths in members.items() if image in paths and split != "trainval"]
 
     for sample in dataset:
         if len(splits := [each for each in splits_of(sample.path) if each in ("train", "val", "test")]) > 1:
@@ -73,7 +73,7 @@ def count_classes(dataset: Dataset) -> dict[str, int]:
 
 
 def lost_to_grid(dataset: Dataset, S: int) -> int:
-    """How many boxes an S×S grid cannot hold, because another of that picture has their cell."""
-    picture, unit_boxes = dataset.unit_boxes()
+    """How many boxes an S×S grid cannot hold, because another of that image has their cell."""
+    image, unit_boxes = dataset.unit_boxes()
     column, row = Grid(S).cell_of(xyxy_to_cxcywh(unit_boxes)[:, :2]).T
-    return len(picture) - len(((picture * S + row) * S + column).unique())
+    return len(image) - len(((image * S + row) * S + column).unique())

@@ -1,4 +1,4 @@
-"""Read pictures sorted into a folder for each class, as ImageNet's are. Each is one object that fills its picture."""
+"""Read images sorted into a folder for each class, as ImageNet's are. Each is one object that fills its image."""
 
 from pathlib import Path
 
@@ -7,18 +7,18 @@ import torch
 from ..boxes import Truth
 from ..errors import InputError
 from .dataset import Dataset, Sample
-from .picture import find_pictures, picture_size
+from .images import find_images, image_size
 
 
 def read_class_folders(root: Path) -> Dataset:
-    pictures = [path for path in find_pictures(root) if path.parent != root]
-    classes = tuple(sorted({path.relative_to(root).parts[0] for path in pictures}))
+    images = [path for path in find_images(root) if path.parent != root]
+    classes = tuple(sorted({path.relative_to(root).parts[0] for path in images}))
     if len(classes) < 2 or {"train", "val"} <= set(classes):
-        raise InputError(f"{root}: neither a detection data set, nor a folder with a folder of pictures for each class")
+        raise InputError(f"{root}: neither a detection data set, nor a folder with a folder of images for each class")
     samples, problems = [], []
-    for path in pictures:
+    for path in images:
         try:
-            size = picture_size(path)
+            size = image_size(path)
         except InputError as error:
             problems.append(str(error))
             continue

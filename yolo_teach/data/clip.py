@@ -20,7 +20,7 @@ from PIL import Image
 
 from ..boxes import Size
 from ..errors import InputError
-from ..files import atomically
+from ..system.files import atomically
 
 log = logging.getLogger(__name__)
 CLIP_SUFFIXES = (

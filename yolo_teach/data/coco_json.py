@@ -1,4 +1,4 @@
-"""COCO's labels: one JSON file for many pictures, with boxes as left, top, width and height in pixels."""
+"""COCO's labels: one JSON file for many images, with boxes as left, top, width and height in pixels."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..files import read_text
+from ..system.files import read_text
 from .dataset import Sample
 from .labels import Entry, Labelled, Report, to_name, to_number
 from .places import Place
@@ -55,8 +55,8 @@ class CocoLabels(TableLabels):
             except ValueError as error:
                 report.refuse(f"{source}: {error}")
                 continue
-            if picture := entries.get(str(each.get("image_id"))):
-                picture[1].objects.append(labelled)
+            if entry := entries.get(str(each.get("image_id"))):
+                entry[1].objects.append(labelled)
             else:
                 report.left_out.append(f"{source}: no image has its image_id")
         yield from entries.values()

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import atomically, write_text
+from ..system.files import atomically, write_text
 from .check import Checked, check_dataset, count_classes
 from .coco_json import json_text
 from .csv_labels import csv_text
 from .dataset import Dataset, Sample
-from .picture import is_plain, read_picture, write_picture
+from .images import is_plain, read_picture, write_image
 from .places import SPLITS
 from .reading import Where
 from .twins import split_dataset
@@ -45,13 +45,13 @@ def convert(
     if refused := checked.report.refused:
         raise InputError(refused[0] + (f" (and {len(refused) - 1} more: run data check)" if refused[1:] else ""))
     if not checked.dataset.samples:
-        raise InputError(f"{path}: no usable labelled picture")
+        raise InputError(f"{path}: no usable labelled image")
 
     notes = [f"Left out: {problem}" for problem in checked.report.left_out]
     if to == "darknet" and not split and not {"train", "val"} <= checked.parts.keys():
         split = (90, 10)
         notes.append(
-            "Darknet needs a list to train on and one to validate on, so the pictures were split anew, 90 to 10."
+            "Darknet needs a list to train on and one to validate on, so the images were split anew, 90 to 10."
         )
     parts = split_dataset(checked.dataset, split, seed) if split else _own_parts(checked, to, notes)
     parts = {name: part.renamed(rename or {}) for name, part in parts.items()}
@@ -72,7 +72,7 @@ def _own_parts(checked: Checked, to: str, notes: list[str]) -> Parts:
     for name in [] if to == "voc" else list(parts):
         others = {sample for other, part in parts.items() if other != name for sample in part}
         if name not in SPLITS.values() or (name == "trainval" and set(parts[name]) <= others):
-            notes.append(f"Not carried over to {to}: the split {name}; its pictures are.")
+            notes.append(f"Not carried over to {to}: the split {name}; its images are.")
             del parts[name]
     listed = {sample for part in parts.values() for sample in part}
     if rest := tuple(sample for sample in checked.dataset if sample not in listed):
@@ -122,7 +122,7 @@ def _write(root: Path, parts: Parts, to: str) -> None:
 
 
 def _stems(parts: Parts, to: str) -> dict[Path, str]:
-    """A different stem for each picture, even where case does not count."""
+    """A different stem for each image, even where case does not count."""
     stems: dict[Path, str] = {}
     taken = {"classes": 1, "labels": 1, "names": 1, "obj": 1}  # which would pass for lists of classes
     for path in dict.fromkeys(sample.path for part in parts.values() for sample in part):
@@ -141,6 +141,6 @@ def _copy(sample: Sample, without_suffix: Path, to: str) -> Path:
     """The file as it is; but for Darknet, which knows few formats and no EXIF, perhaps upright as a PNG."""
     suffix = sample.path.suffix.lower()
     if to == "darknet" and not is_plain(sample.path):
-        write_picture(copy := Path(f"{without_suffix}.png"), read_picture(sample.path))
+        write_image(copy := Path(f"{without_suffix}.png"), read_picture(sample.path))
         return copy
     return shutil.copyfile(sample.path, Path(f"{without_suffix}{suffix.replace('jpeg', 'jpg')}"))

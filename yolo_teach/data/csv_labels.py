@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import as_cell, read_text
+from ..system.files import as_cell, read_text
 from .dataset import Sample
 from .labels import Entry, Labelled, Report, to_name, to_number
 from .places import Place
@@ -59,7 +59,7 @@ def _has_boxes(path: Path) -> bool:
 
 def _size(row: dict[str, str]) -> tuple[float, float]:
     if not row["filename"]:
-        raise ValueError("it names no picture")
+        raise ValueError("it names no image")
     return _number(row.get("width") or "0", "width"), _number(row.get("height") or "0", "height")
 
 
@@ -113,7 +113,7 @@ def _header(text: str) -> tuple[str, int, list[str], dict[str, int]] | None:
 
 
 def csv_text(samples: Iterable[tuple[str, Sample]], classes: Sequence[str]) -> str:
-    """Each sample comes with its picture's path. One with no objects gets a row with no corners."""
+    """Each sample comes with its image's path. One with no objects gets a row with no corners."""
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(["filename", "width", "height", "class", *CORNERS, "difficult"])
     for path, sample in samples:

@@ -15,7 +15,7 @@ from ..errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """A labelled picture. The pixels stay on disk until `read_picture(sample.path)`."""
+    """A labelled image. The pixels stay on disk until `read_picture(sample.path)`."""
 
     path: Path
     size: Size
@@ -23,7 +23,7 @@ class Sample:
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same for every copy of the picture file, whatever its name."""
+        """The same for every copy of the image file, whatever its name."""
         return hashlib.sha256(self.path.read_bytes()).hexdigest()[:12]
 
 
@@ -31,8 +31,8 @@ class Sample:
 class Dataset:
     samples: tuple[Sample, ...]
     classes: tuple[str, ...]
-    split: str | None = None  # None: every labelled picture
-    problems: tuple[str, ...] = ()  # a line for each picture or box that was left out
+    split: str | None = None  # None: every labelled image
+    problems: tuple[str, ...] = ()  # a line for each image or box that was left out
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -45,7 +45,7 @@ class Dataset:
 
     def __repr__(self) -> str:
         boxes = sum(len(sample.truth) for sample in self.samples)
-        return f"Dataset({len(self)} pictures, {boxes} boxes, {len(self.classes)} classes, split {self.split})"
+        return f"Dataset({len(self)} images, {boxes} boxes, {len(self.classes)} classes, split {self.split})"
 
     def __add__(self, other: "Dataset") -> "Dataset":
         """Both data sets as one, their classes matched by name."""
@@ -80,13 +80,13 @@ class Dataset:
         return replace(self, classes=classes).with_classes(tuple(dict.fromkeys(classes)))
 
     def unit_boxes(self) -> tuple[Tensor, Tensor]:
-        """For every box of the data set: its picture's number [K], and its corners as shares of that picture [K, 4]."""
-        picture = torch.tensor([n for n, each in enumerate(self) for _ in range(len(each.truth))], dtype=torch.long)
+        """For every box of the data set: its image's number [K], and its corners as shares of that image [K, 4]."""
+        image = torch.tensor([n for n, each in enumerate(self) for _ in range(len(each.truth))], dtype=torch.long)
         boxes = torch.cat([torch.zeros(0, 4), *(each.truth.boxes for each in self)])
-        return picture, boxes / torch.tensor([each.size * 2 for each in self]).view(-1, 4)[picture]
+        return image, boxes / torch.tensor([each.size * 2 for each in self]).view(-1, 4)[image]
 
     def hold_out(self, share: float, seed: int = 0) -> tuple["Dataset", "Dataset"]:
-        """Two parts: the rest, and a random `share` of the pictures. Copies of a picture stay together."""
+        """Two parts: the rest, and a random `share` of the images. Copies of an image stay together."""
         prints = sorted({sample.fingerprint for sample in self.samples})
         order = torch.randperm(len(prints), generator=torch.Generator().manual_seed(seed))
         held = {prints[i] for i in order[: int(share * len(prints))].tolist()}

@@ -33,7 +33,7 @@ def _voc(year: int, name: str, size: int, sha256: str) -> Remote:
     return Remote(name, tuple(mirror + name for mirror in mirrors), size, sha256)
 
 
-_VOC_TERMS = "PASCAL VOC, by Everingham, Van Gool, Williams, Winn and Zisserman. Flickr's terms apply to the pictures."
+_VOC_TERMS = "PASCAL VOC, by Everingham, Van Gool, Williams, Winn and Zisserman. Flickr's terms apply to the images."
 SOURCES = {
     "voc2007": Source(
         "VOCdevkit/VOC2007",

@@ -9,7 +9,7 @@ import pooch
 import requests
 
 from ..errors import InputError
-from ..files import atomically
+from ..system.files import atomically
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ import torch
 from ..boxes import Size, Truth, area
 from ..errors import InputError
 from .dataset import Dataset, Sample
-from .picture import picture_size
+from .images import image_size
 
 
 class Labelled(NamedTuple):
@@ -24,13 +24,13 @@ class Labelled(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """One picture."""
+    """One image."""
 
-    picture: Path
+    image: Path
     source: str
     stated_size: Size | None
     objects: list[Labelled]
-    in_shares: bool = False  # of the picture's width and height; otherwise the boxes are in pixels
+    in_shares: bool = False  # of the image's width and height; otherwise the boxes are in pixels
 
 
 @dataclass
@@ -59,15 +59,15 @@ class Labels:
     def entries(self, split: str | None, report: Report) -> Iterable[Entry]:
         raise NotImplementedError
 
-    def pictures(self, split: str) -> Iterable[Path]:
-        return [entry.picture for entry in self.entries(split, Report(strict=False))]
+    def images(self, split: str) -> Iterable[Path]:
+        return [entry.image for entry in self.entries(split, Report(strict=False))]
 
-    def read(self, split: str | None, report: Report, measure: Callable[[Path], Size] = picture_size) -> Dataset:
-        """Hold each entry against its picture. What cannot be used is left out, with a line in the report."""
+    def read(self, split: str | None, report: Report, measure: Callable[[Path], Size] = image_size) -> Dataset:
+        """Hold each entry against its image. What cannot be used is left out, with a line in the report."""
         found = []
         for entry in self.entries(split, report):
             try:
-                size = measure(entry.picture)
+                size = measure(entry.image)
             except InputError as error:
                 report.left_out.append(str(error))
                 continue
@@ -75,34 +75,34 @@ class Labels:
                 found.append((entry, size))
             else:
                 report.left_out.append(
-                    f"{entry.source}: labelled at size {entry.stated_size}, but the upright picture is {size}; "
+                    f"{entry.source}: labelled at size {entry.stated_size}, but the upright image is {size}; "
                     "was it resized or turned after labelling?"
                 )
         classes = self.classes or tuple(sorted({each.name for entry, _ in found for each in entry.objects}))
         truths = _truths(found, classes, report)
-        samples = (Sample(entry.picture, size, truth) for (entry, size), truth in zip(found, truths, strict=True))
+        samples = (Sample(entry.image, size, truth) for (entry, size), truth in zip(found, truths, strict=True))
         return Dataset(tuple(samples), classes, split, tuple(report.left_out))
 
 
 def _truths(found: list[tuple[Entry, Size]], classes: Sequence[str], report: Report) -> list[Truth]:
-    """All the pictures' boxes are handled as one tensor, which is many times faster than one tensor for each."""
+    """All the images' boxes are handled as one tensor, which is many times faster than one tensor for each."""
     objects, number = [each for entry, _ in found for each in entry.objects], {c: k for k, c in enumerate(classes)}
-    picture = torch.tensor([n for n, (entry, _) in enumerate(found) for _ in entry.objects], dtype=torch.long)
-    frames = torch.tensor([[*size, *size, entry.in_shares] for entry, size in found]).view(-1, 5)[picture].double()
+    image = torch.tensor([n for n, (entry, _) in enumerate(found) for _ in entry.objects], dtype=torch.long)
+    frames = torch.tensor([[*size, *size, entry.in_shares] for entry, size in found]).view(-1, 5)[image].double()
     written = torch.tensor([each.box for each in objects], dtype=torch.float64).view(-1, 4)
     written = torch.where(frames[:, 4:] > 0, written * frames[:, :4], written)
     boxes = written.clamp(min=0).minimum(frames[:, :4]).float()
 
     kept = area(boxes) > 0
     for k in torch.where(~kept)[0].tolist():
-        report.left_out.append(f"{objects[k].source}: this box has no area in the picture")
+        report.left_out.append(f"{objects[k].source}: this box has no area in the image")
     beyond = (written - boxes).abs().amax(dim=1)
     for k in torch.where(kept & (beyond > 0.5))[0].tolist():
-        report.remarks.append(f"{objects[k].source}: this box ends {beyond[k]:.0f} px outside the picture, and is cut")
+        report.remarks.append(f"{objects[k].source}: this box ends {beyond[k]:.0f} px outside the image, and is cut")
 
     labels = torch.tensor([number[each.name] for each in objects], dtype=torch.long)
     difficult = torch.tensor([each.difficult for each in objects], dtype=torch.bool)
-    counts = picture[kept].bincount(minlength=len(found)).tolist()
+    counts = image[kept].bincount(minlength=len(found)).tolist()
     return list(map(Truth, *(each[kept].split(counts) for each in (boxes, labels, difficult))))
 
 

@@ -1,6 +1,6 @@
 """Read People-Art's layout: a folder for each style, and lists in which 1 or -1 says whether a person is shown.
 
-A picture's style is `sample.path.parent.name`. The style `photo` is never read: those pictures come from VOC, so a
+An image's style is `sample.path.parent.name`. The style `photo` is never read: those images come from VOC, so a
 detector trained there has seen some of them.
 """
 
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import read_lines
+from ..system.files import read_lines
 from .labels import Entry, Labels, Report
 from .voc import read_xml
 
@@ -27,16 +27,16 @@ class PeopleArtLabels(Labels):
             for line in read_lines(listing):
                 *name, flag = line.rsplit(maxsplit=1)
                 if not name or flag not in ("1", "-1"):
-                    raise InputError(f"{listing}: {line!r} is not a picture's path followed by 1 or -1")
+                    raise InputError(f"{listing}: {line!r} is not an image's path followed by 1 or -1")
                 shows_person[name[0]] = flag == "1"
 
         for path, person in shows_person.items():
-            picture, xml = self.root / "JPEGImages" / path, self.root / "Annotations" / f"{path}.xml"
-            if picture.parent.name == "photo":
+            image, xml = self.root / "JPEGImages" / path, self.root / "Annotations" / f"{path}.xml"
+            if image.parent.name == "photo":
                 continue
             if xml.exists():
-                yield from read_xml(picture, xml, report)
+                yield from read_xml(image, xml, report)
             elif person:
                 report.left_out.append(f"{xml}: no such file, though the list has a person there")
             else:
-                yield Entry(picture, str(picture), None, [])
+                yield Entry(image, str(image), None, [])

@@ -10,15 +10,15 @@ from operator import eq
 from pathlib import Path, PureWindowsPath
 from unicodedata import normalize
 
-from ..files import find_files
-from .picture import SUFFIXES
+from ..system.files import find_files
+from .images import SUFFIXES
 
 SPLITS = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 SPLITS |= {name: name for name in ("train", "val", "test", "trainval", "unsplit")}
 
 
 def stem_of(name: str) -> str:
-    """A file's name without a picture's suffix. macOS writes accents in a form of its own."""
+    """A file's name without an image's suffix. macOS writes accents in a form of its own."""
     stem, dot, suffix = normalize("NFC", name).rpartition(".")
     return stem if f"{dot}{suffix}".lower() in SUFFIXES else stem + dot + suffix
 
@@ -38,13 +38,13 @@ class Place:
         self._by_suffix = defaultdict(list)
         for path in self.files:
             self._by_suffix[path.suffix.lower()].append(path)
-        self.pictures = sorted((path for suffix in SUFFIXES for path in self._by_suffix[suffix]), key=str)
+        self.images = sorted((path for suffix in SUFFIXES for path in self._by_suffix[suffix]), key=str)
 
     def ending(self, *suffixes: str) -> list[Path]:
         return [path for suffix in suffixes for path in self._by_suffix[suffix]]
 
     def main_files(self, *suffixes: str) -> list[Path]:
-        """Files that speak for many pictures. They are looked for near the top only."""
+        """Files that speak for many images. They are looked for near the top only."""
         if self.only:
             return [self.only] if self.only.suffix.lower() in suffixes else []
         return [path for path in self.ending(*suffixes) if len(path.parts) - len(self.root.parts) <= 3]
@@ -58,13 +58,13 @@ class Place:
     @cached_property
     def _by_stem(self) -> dict[tuple[str, ...], list[Path]]:
         index: dict[tuple[str, ...], list[Path]] = defaultdict(list)
-        for path in self.pictures:
+        for path in self.images:
             index[stem_of(path.name),].append(path)
             index[stem_of(path.name), *path.parts[-2:-1]].append(path)
         return index
 
     def named(self, name: str, labels: Path) -> list[Path]:
-        """The pictures that a file of labels may mean. Among several, by the name's folders, then by nearness."""
+        """The images that a file of labels may mean. Among several, by the name's folders, then by nearness."""
         wanted = PureWindowsPath(name)  # which reads both kinds of slash
         stem = stem_of(wanted.name)
         found = self._by_stem.get((stem, wanted.parent.name)) or self._by_stem.get((stem,), [])
@@ -79,11 +79,11 @@ class Place:
         return _best(found, map(fit, found))
 
     def pair(self, labels: Iterable[Path]) -> tuple[dict[Path, list[Path]], dict[Path, list[Path]]]:
-        """Label files go to the picture of their stem; among several, to the one with the most folder names in common.
+        """Label files go to the image of their stem; among several, to the one with the most folder names in common.
 
-        Gives each picture's label files, and the label files that have no single picture, with those that they have.
+        Gives each image's label files, and the label files that have no single image, with those that they have.
         """
-        paired: dict[Path, list[Path]] = {picture: [] for picture in self.pictures}
+        paired: dict[Path, list[Path]] = {image: [] for image in self.images}
         unpaired = {}
         for label in labels:
             stem, split = stem_of(label.stem), self.split_of(label)

@@ -10,7 +10,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from ..errors import InputError
-from ..files import lock_for
+from ..system.files import lock_for
 from .class_folders import read_class_folders
 from .coco_json import CocoLabels
 from .csv_labels import CsvLabels
@@ -43,7 +43,7 @@ def read_dataset(path: Where, split: str | None = None) -> Dataset:
 
 
 def read_for_classifier(path: Where, split: str | None = None) -> Dataset:
-    """A detection data set, whose objects will be cut out, or else a folder of pictures for each class."""
+    """A detection data set, whose objects will be cut out, or else a folder of images for each class."""
     folder = _folders(path)[0]
     if _find(folder):
         return read_dataset(path, split or choose_split(path, ["train", "trainval"]))
@@ -65,7 +65,7 @@ def open_labels(path: Where) -> Labels:
         raise InputError(f"{path}: name one data set at a time")
     labels = _find(folder) or CsvLabels.find(_place(folder), any_csv=True)
     if not labels:
-        raise InputError(f"{folder}: no labels for its pictures: not a VOC data set, and no YOLO txt, COCO JSON or CSV")
+        raise InputError(f"{folder}: no labels for its images: not a VOC data set, and no YOLO txt, COCO JSON or CSV")
     return labels
 
 
@@ -104,12 +104,12 @@ def _find(path: Path) -> Labels | None:
 
 
 def _place(path: Path) -> Place:
-    """A single file's pictures lie below its folder, or in the usual folders beside that."""
+    """A single file's images lie below its folder, or in the usual folders beside that."""
     if path.is_dir():
         return Place(path)
     home, usual = path.absolute().parent, ("images", "JPEGImages", *SPLITS)
     beside = (each for each in home.parent.iterdir() if each.name.rstrip("0123456789") in usual)
-    outside = [] if path.suffix.lower() in (".yaml", ".yml", ".data") or Place(home).pictures[1:] else sorted(beside)
+    outside = [] if path.suffix.lower() in (".yaml", ".yml", ".data") or Place(home).images[1:] else sorted(beside)
     return Place(home, *outside, only=path.absolute())
 
 
@@ -117,7 +117,7 @@ def _reported(dataset: Dataset, path: Where) -> Dataset:
     for problem in dataset.problems:
         log.warning("Left out: %s", problem)
     if not dataset.samples:
-        raise InputError(f"{path}: no usable labelled picture")
+        raise InputError(f"{path}: no usable labelled image")
     return dataset
 
 

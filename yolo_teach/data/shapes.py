@@ -10,7 +10,7 @@ from PIL import Image, ImageColor, ImageDraw
 
 from ..boxes import Truth
 from ..errors import InputError
-from ..files import atomically
+from ..system.files import atomically
 from .voc import write_voc
 
 CLASSES = ("circle", "square", "triangle")
@@ -20,11 +20,11 @@ SMOOTHING = 2  # shapes are drawn this many times too large, then scaled down
 
 @dataclass(frozen=True)
 class Shapes:
-    """What the pictures look like. Colour says nothing about class."""
+    """What the images look like. Colour says nothing about class."""
 
     pixels: int = 128  # along each side
-    size: tuple[float, float] = (0.2, 0.45)  # of a shape, least and most, as a share of the picture's side
-    count: tuple[int, int] = (1, 3)  # shapes in a picture, least and most; fewer if there is no room
+    size: tuple[float, float] = (0.2, 0.45)  # of a shape, least and most, as a share of the image's side
+    count: tuple[int, int] = (1, 3)  # shapes in an image, least and most; fewer if there is no room
     overlap: float = 0.1  # the most that two boxes share, as a share of the smaller
     style: str = "solid"
 
@@ -42,7 +42,7 @@ class Shapes:
             )
 
     def draw(self, seed: int | str) -> tuple[Image.Image, Truth]:
-        """One picture and its boxes. The same seed gives the same picture."""
+        """One image and its boxes. The same seed gives the same image."""
         chance, side = random.Random(seed), self.pixels * SMOOTHING
         dark = chance.random() < 0.5
 
@@ -50,8 +50,8 @@ class Shapes:
             lightness = chance.randint(8, 30) if dark else chance.randint(60, 88)
             return ImageColor.getrgb(f"hsl({chance.randrange(360)}, {chance.randint(30, 90)}%, {lightness}%)")
 
-        picture = Image.new("RGB", (side, side), colour(dark))
-        pen = ImageDraw.Draw(picture)
+        image = Image.new("RGB", (side, side), colour(dark))
+        pen = ImageDraw.Draw(image)
         for _ in range(25 if self.style == "cluttered" else 0):
             pen.line([chance.randrange(side) for _ in range(4)], colour(chance.random() < 0.5), max(1, side // 100))
 
@@ -67,7 +67,7 @@ class Shapes:
                 (pen.ellipse if CLASSES[label] == "circle" else pen.rectangle)((x1, y1, x2, y2), fill, ink, width)
         none_difficult = torch.zeros(len(boxes), dtype=torch.bool)
         truth = Truth(torch.tensor(boxes).float().view(-1, 4), torch.tensor(labels).long(), none_difficult)
-        return picture.reduce(SMOOTHING), truth
+        return image.reduce(SMOOTHING), truth
 
     def _place(self, chance: random.Random) -> list[list[int]]:
         """Square boxes, the largest first so that none hides a smaller one."""
@@ -87,11 +87,11 @@ class Shapes:
         return boxes
 
     def write(self, folder: Path, train: int = 6000, val: int = 500, seed: int = 0) -> None:
-        """Make a new folder in VOC's layout. It appears whole or not at all, and its splits share no picture."""
+        """Make a new folder in VOC's layout. It appears whole or not at all, and its splits share no image."""
         if folder.exists():
             raise InputError(f"{folder} exists already; name a new folder")
         if not (0 <= train <= 10**6 and 0 <= val <= 10**6):
-            raise InputError("a split has from 0 to 1,000,000 pictures")
+            raise InputError("a split has from 0 to 1,000,000 images")
         with atomically(folder) as root:
             for split, count in (("train", train), ("val", val)):
                 stems = (f"{split}-{number:06}" for number in range(count))

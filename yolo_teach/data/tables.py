@@ -1,4 +1,4 @@
-"""What CSV and COCO share: a file holds the labels of many pictures, and its name or folder tells their split."""
+"""What CSV and COCO share: a file holds the labels of many images, and its name or folder tells their split."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +13,7 @@ class TableLabels(Labels):
         self.splits = sorted({split for split in self.files.values() if split})
 
     def rows(self, path: Path, report: Report) -> Iterable[tuple[str, Entry]]:
-        """Each picture's name as the file has it, and its entry."""
+        """Each image's name as the file has it, and its entry."""
         raise NotImplementedError
 
     def entries(self, split: str | None, report: Report) -> Iterable[Entry]:
@@ -23,17 +23,17 @@ class TableLabels(Labels):
             rows = list(self.rows(path, report))
             corners = [corner for _, entry in rows for each in entry.objects for corner in each.box]
             if corners and 0 < max(corners) < 1.5:
-                report.refuse(f"{path}: its corners look like shares of the picture; they must be in pixels")
+                report.refuse(f"{path}: its corners look like shares of the image; they must be in pixels")
                 continue
             for name, entry in rows:
                 if len(found := self.place.named(name, path)) != 1:
-                    report.left_out.append(f"{entry.source}: {len(found)} pictures are named {name}, instead of one")
+                    report.left_out.append(f"{entry.source}: {len(found)} images are named {name}, instead of one")
                 elif known := entries.get(found[0]):
                     boxes = {(each.name, *each.box) for each in known.objects}
                     known.objects.extend(each for each in entry.objects if (each.name, *each.box) not in boxes)
                 else:
-                    entries[found[0]] = entry._replace(picture=found[0])
+                    entries[found[0]] = entry._replace(image=found[0])
         if split is None and not self.place.only:
-            unnamed = (path for path in self.place.pictures if path not in entries)
-            report.remarks += [f"{path}: no label file names this picture, so it is not used" for path in unnamed]
+            unnamed = (path for path in self.place.images if path not in entries)
+            report.remarks += [f"{path}: no label file names this image, so it is not used" for path in unnamed]
         return entries.values()

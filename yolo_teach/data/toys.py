@@ -9,8 +9,8 @@ import torch
 from PIL import Image, ImageColor, ImageDraw
 
 from ..boxes import Truth
-from ..files import atomically, write_text
-from .picture import write_picture
+from ..system.files import atomically, write_text
+from .images import write_image
 from .voc import xml_text
 from .yolo_txt import txt_text, yaml_text
 
@@ -52,8 +52,8 @@ def _scene(
     paint: Callable[[Part, int, random.Random], None],
     drift: float = 0,
 ) -> tuple[Image.Image, Truth]:
-    picture = Image.new("RGB", (SIDE * SMOOTHING,) * 2, _colour(chance, 35, 70, 25))
-    pen = ImageDraw.Draw(picture)
+    image = Image.new("RGB", (SIDE * SMOOTHING,) * 2, _colour(chance, 35, 70, 25))
+    pen = ImageDraw.Draw(image)
     for _ in range(14):
         x, y, width, height = (chance.uniform(0, SIDE * SMOOTHING) * share for share in (1, 1, 0.4, 0.4))
         chance.choice([pen.rectangle, pen.ellipse])((x - width, y - height, x, y), _colour(chance, 30, 75, 30))
@@ -72,7 +72,7 @@ def _scene(
 
         paint(part, label, chance)
     truth = Truth(boxes, torch.tensor([label for _, label in kept]), torch.zeros(len(kept), dtype=torch.bool))
-    return picture.reduce(SMOOTHING), truth
+    return image.reduce(SMOOTHING), truth
 
 
 def _face(part: Part, label: int, chance: random.Random) -> None:
@@ -107,15 +107,15 @@ def _colour(chance: random.Random, darkest: int, lightest: int, saturation: int)
 
 
 def write_faces(folder: Path, count: int) -> None:
-    """Like the real set: two folders, XML files, stale names, a few pictures twice, and a box or two amiss."""
+    """Like the real set: two folders, XML files, stale names, a few images twice, and a box or two amiss."""
     with atomically(folder) as root:
         for number in range(count):
-            picture, truth = draw_faces(f"faces-{number - 7 * (number % 100 == 20)}")
+            image, truth = draw_faces(f"faces-{number - 7 * (number % 100 == 20)}")
             if number == 3:
                 truth.boxes[-1, 2] = SIDE + 1
-            write_picture(root / "images" / f"faces{number}.jpg", picture)
+            write_image(root / "images" / f"faces{number}.jpg", image)
             write_text(
-                root / "annotations" / f"faces{number}.xml", xml_text(picture.size, truth, FACES, f"faces{number}.png")
+                root / "annotations" / f"faces{number}.xml", xml_text(image.size, truth, FACES, f"faces{number}.png")
             )
         shutil.copy(root / "annotations" / "faces1.xml", root / "annotations" / "faces1 copy.xml")
 
@@ -124,7 +124,7 @@ def write_traffic(folder: Path, count: int) -> None:
     """As a labelling service exports it: YOLO's text files and a yaml."""
     with atomically(folder) as root:
         for number in range(count):
-            (picture, truth), split = draw_traffic(f"traffic-{number}"), "train" if number % 5 else "val"
-            write_picture(root / "images" / split / f"road{number}.jpg", picture)
-            write_text(root / "labels" / split / f"road{number}.txt", txt_text(picture.size, truth))
+            (image, truth), split = draw_traffic(f"traffic-{number}"), "train" if number % 5 else "val"
+            write_image(root / "images" / split / f"road{number}.jpg", image)
+            write_text(root / "labels" / split / f"road{number}.txt", txt_text(image.size, truth))
         write_text(root / "data.yaml", yaml_text(["train", "val"], VEHICLES))

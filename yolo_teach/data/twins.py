@@ -1,4 +1,4 @@
-"""Find pictures that appear twice, and split a data set so that they stay together."""
+"""Find images that appear twice, and split a data set so that they stay together."""
 
 import hashlib
 from bisect import bisect
@@ -14,7 +14,7 @@ import numpy as np
 from ..boxes import Size
 from ..errors import InputError
 from .dataset import Dataset
-from .picture import thumbnail
+from .images import thumbnail
 
 SIDE = 16
 TOLERANCE = 6  # grey levels by which the thumbnails of two copies may differ anywhere
@@ -29,13 +29,13 @@ class Glance(NamedTuple):
 
 
 def glance(path: Path) -> Glance:
-    """This decodes the picture, and so finds damage that its header does not show."""
+    """This decodes the image, and so finds damage that its header does not show."""
     small, size = thumbnail(path, SIDE)
     return Glance(size, hashlib.sha256(path.read_bytes()).digest(), np.asarray(small).ravel())
 
 
 def find_twins(glances: Sequence[Glance]) -> list[list[int]]:
-    """Groups of two or more: equal files, and the same picture saved again or at another size."""
+    """Groups of two or more: equal files, and the same image saved again or at another size."""
     first: dict[bytes, int] = {}
     leader = [first.setdefault(each.digest, number) for number, each in enumerate(glances)]
 
@@ -44,7 +44,7 @@ def find_twins(glances: Sequence[Glance]) -> list[list[int]]:
             number = leader[number]
         return number
 
-    # Copies are about equally bright, so in that order each picture need meet only its neighbours.
+    # Copies are about equally bright, so in that order each image need meet only its neighbours.
     numbers = np.array(list(first.values()), int)
     greys = np.array([glances[number].grey for number in numbers], np.int16).reshape(-1, SIDE * SIDE)
     order = np.array([k for k in greys.sum(axis=1).argsort() if greys[k].std() > MIN_CONTRAST], int)

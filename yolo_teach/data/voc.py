@@ -1,4 +1,4 @@
-"""PASCAL VOC's labels: an XML file for each picture, in the official layout or in any folders."""
+"""PASCAL VOC's labels: an XML file for each image, in the official layout or in any folders."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 from PIL import Image
 
 from ..boxes import Size, Truth
-from ..files import read_lines, write_text
+from ..system.files import read_lines, write_text
+from .images import write_image
 from .labels import Entry, Labelled, Labels, Report, to_name, to_number
-from .picture import write_picture
 from .places import Place, stem_of
 
 MAX_XML_BYTES = 10_000_000
@@ -26,7 +26,7 @@ VOC_CLASSES = (
 
 
 class VocLabels(Labels):
-    """Pictures and labels are paired by file stem: the <filename> inside an XML file is too often stale."""
+    """Images and labels are paired by file stem: the <filename> inside an XML file is too often stale."""
 
     format = "VOC XML"
 
@@ -38,25 +38,25 @@ class VocLabels(Labels):
         self.lists = {
             name: path for name, path in lists.items() if "_" not in name or name.rpartition("_")[2] not in lists
         }
-        self.splits = sorted(self.lists or {split for path in place.pictures if (split := place.split_of(path))})
+        self.splits = sorted(self.lists or {split for path in place.images if (split := place.split_of(path))})
 
     @classmethod
     def find(cls, place: Place) -> "VocLabels | None":
         labels = cls(place, place.root) if place.ending(".xml") and not place.only else None
         return labels if labels and any(labels.paired.values()) else None
 
-    def pictures(self, split: str) -> list[Path]:
-        return [picture for picture, _ in self._pairs(split, Report())]
+    def images(self, split: str) -> list[Path]:
+        return [image for image, _ in self._pairs(split, Report())]
 
     def entries(self, split: str | None, report: Report) -> Iterator[Entry]:
-        for picture, xml in self._pairs(split, report):
-            yield from read_xml(picture, xml, report)
+        for image, xml in self._pairs(split, report):
+            yield from read_xml(image, xml, report)
 
     def _pairs(self, split: str | None, report: Report) -> list[tuple[Path, Path]]:
-        groups = [(stem_of(picture.name), [picture], xmls) for picture, xmls in self.paired.items()]
-        unclear = {picture for pictures in self.unpaired.values() for picture in pictures}
+        groups = [(stem_of(image.name), [image], xmls) for image, xmls in self.paired.items()]
+        unclear = {image for images in self.unpaired.values() for image in images}
         groups = [group for group in groups if group[1][0] not in unclear]
-        groups += [(stem_of(xml.stem), pictures, [xml]) for xml, pictures in self.unpaired.items()]
+        groups += [(stem_of(xml.stem), images, [xml]) for xml, images in self.unpaired.items()]
         if split in self.lists:
             stems = {stem: k for k, stem in enumerate(dict.fromkeys(map(stem_of, read_lines(self.lists[split]))))}
             groups += [(stem, [], []) for stem in stems.keys() - {group[0] for group in groups}]
@@ -66,22 +66,22 @@ class VocLabels(Labels):
                 group for group in sorted(groups) if split in (None, self.place.split_of((group[1] or group[2])[0]))
             ]
 
-        for stem, pictures, xmls in groups:
-            if not len(pictures) == len(xmls) == 1:
+        for stem, images, xmls in groups:
+            if not len(images) == len(xmls) == 1:
                 source, count = (
-                    [*xmls, *pictures, self.lists.get(split or "")][0],
-                    f"{len(pictures)} pictures and {len(xmls)}",
+                    [*xmls, *images, self.lists.get(split or "")][0],
+                    f"{len(images)} images and {len(xmls)}",
                 )
                 report.left_out.append(f"{source}: {count} XML files are named {stem}, instead of one each")
-        return [(pictures[0], xmls[0]) for _, pictures, xmls in groups if len(pictures) == len(xmls) == 1]
+        return [(images[0], xmls[0]) for _, images, xmls in groups if len(images) == len(xmls) == 1]
 
 
-def read_xml(picture: Path, path: Path, report: Report) -> list[Entry]:
-    """The picture's entry, or none if the file is refused."""
+def read_xml(image: Path, path: Path, report: Report) -> list[Entry]:
+    """The image's entry, or none if the file is refused."""
     source = name = str(path)
     try:
         if path.stat().st_size > MAX_XML_BYTES:
-            raise ValueError(f"larger than the limit of {MAX_XML_BYTES // 10**6} MB for one picture's labels")
+            raise ValueError(f"larger than the limit of {MAX_XML_BYTES // 10**6} MB for one image's labels")
         if b"<!ENTITY" in (content := path.read_bytes()).replace(b"\0", b""):
             raise ValueError("it defines entities, which can grow without limit")
         root = ElementTree.fromstring(content.removeprefix(b"\xef\xbb\xbf").lstrip())
@@ -95,7 +95,7 @@ def read_xml(picture: Path, path: Path, report: Report) -> list[Entry]:
             source = f"{name}, line {line}"
             objects.append(_labelled(element, source))
             report.unread.update(each.tag for each in element if each.tag not in KNOWN and _says_something(each))
-        return [Entry(picture, name, (width, height) if width and height else None, objects)]
+        return [Entry(image, name, (width, height) if width and height else None, objects)]
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         report.refuse(f"{source}: not a usable VOC label file: {error}")
         return []
@@ -136,16 +136,16 @@ def xml_text(size: Size, truth: Truth, classes: Sequence[str], filename: str) ->
 def write_voc(
     root: Path,
     split: str,
-    pictures: Iterable[tuple[str, Image.Image, Truth]],
+    images: Iterable[tuple[str, Image.Image, Truth]],
     classes: Sequence[str],
     quality: int = 95,
 ) -> None:
-    """Add a split to a folder in VOC's layout. Each picture comes with its file stem and its truth."""
+    """Add a split to a folder in VOC's layout. Each image comes with its file stem and its truth."""
     for name in ("JPEGImages", "Annotations", "ImageSets/Main"):
         (root / name).mkdir(parents=True, exist_ok=True)
     stems = []
-    for stem, picture, truth in pictures:
-        write_picture(root / "JPEGImages" / f"{stem}.jpg", picture, quality, optimize=True)
-        write_text(root / "Annotations" / f"{stem}.xml", xml_text(picture.size, truth, classes, f"{stem}.jpg"))
+    for stem, image, truth in images:
+        write_image(root / "JPEGImages" / f"{stem}.jpg", image, quality, optimize=True)
+        write_text(root / "Annotations" / f"{stem}.xml", xml_text(image.size, truth, classes, f"{stem}.jpg"))
         stems.append(stem)
     write_text(root / "ImageSets" / "Main" / f"{split}.txt", "\n".join(stems))

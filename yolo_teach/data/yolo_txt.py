@@ -1,4 +1,4 @@
-"""YOLO's labels: a text file for each picture, with rows of class number, centre and size in shares of the picture.
+"""YOLO's labels: a text file for each image, with rows of class number, centre and size in shares of the image.
 
 The class names and the splits come from a yaml, from Darknet's .data, or from a file of names and the folders.
 """
@@ -12,7 +12,7 @@ import yaml
 
 from ..boxes import Size, Truth, pixels_to_unit, xyxy_to_cxcywh
 from ..errors import InputError
-from ..files import read_lines, read_text
+from ..system.files import read_lines, read_text
 from .labels import Entry, Labelled, Labels, Report, to_name, to_number
 from .places import SPLITS, Place, locate
 
@@ -31,16 +31,16 @@ class YoloLabels(Labels):
         if isinstance(stated, str) and (home / stated).is_dir():
             bases.insert(0, home / stated)
         if not config:  # lists such as train.txt need no .data to name them
-            lists = [path for path in place.main_files(".txt") if path.stem.lower() in SPLITS and _lists_pictures(path)]
+            lists = [path for path in place.main_files(".txt") if path.stem.lower() in SPLITS and _lists_images(path)]
             settings = {path.stem.lower(): str(path.relative_to(home)) for path in lists}
         listed = {SPLITS[key]: self._listed(value, config, bases) for key, value in settings.items() if key in SPLITS}
 
         outside = {path.parent for paths in listed.values() for path in paths} - {each.parent for each in place.files}
         self.place = place = Place(place.root, *outside, *map(_label_folder, outside)) if outside else place
         self.members = {split: paths for split, paths in listed.items() if paths}
-        for picture in () if self.members else place.pictures:
-            if split := place.split_of(picture):
-                self.members.setdefault(split, []).append(picture)
+        for image in () if self.members else place.images:
+            if split := place.split_of(image):
+                self.members.setdefault(split, []).append(image)
         self.splits = sorted(self.members)
 
         self.paired, unpaired = place.pair(place.ending(".txt"))
@@ -66,42 +66,42 @@ class YoloLabels(Labels):
         return cls(place, None, {}) if any(place.pair(place.ending(".txt"))[0].values()) else None
 
     def _listed(self, value: object, config: Path | None, bases: list[Path]) -> list[Path]:
-        """The pictures of a split, which is a folder, a file that lists them, or several of either."""
-        pictures: list[Path] = []
+        """The images of a split, which is a folder, a file that lists them, or several of either."""
+        images: list[Path] = []
         for text in (
             each for each in (value if isinstance(value, list) else [value]) if each and isinstance(each, str)
         ):
             if not (path := locate(text, bases)):
                 self.missing.append(f"{config}: there is no {text}, nor any tail of that path")
             elif path.is_dir():
-                pictures += Place(path).pictures
+                images += Place(path).images
             else:
                 for number, line in enumerate(read_text(path).splitlines(), 1):
-                    if line.strip() and (picture := locate(line, [path.parent, *bases])):
-                        pictures.append(picture)
+                    if line.strip() and (image := locate(line, [path.parent, *bases])):
+                        images.append(image)
                     elif line.strip():
-                        self.missing.append(f"{path}, line {number}: there is no picture {line.strip()}")
-        return list(dict.fromkeys(pictures))
+                        self.missing.append(f"{path}, line {number}: there is no image {line.strip()}")
+        return list(dict.fromkeys(images))
 
-    def pictures(self, split: str) -> list[Path]:
+    def images(self, split: str) -> list[Path]:
         return self.members[split]
 
     def entries(self, split: str | None, report: Report) -> Iterator[Entry]:
         report.left_out += self.missing
         for label, found in self.unpaired.items():
             if split is None or self.place.split_of(label) in (split, None):
-                report.left_out.append(f"{label}: {len(found)} pictures have its name, instead of one")
-        unclear = {picture for found in self.unpaired.values() for picture in found}
-        listed = {picture for paths in self.members.values() for picture in paths}
-        for picture in self.members[split] if split else self.place.pictures:
-            labels = self.paired.get(picture, [])
+                report.left_out.append(f"{label}: {len(found)} images have its name, instead of one")
+        unclear = {image for found in self.unpaired.values() for image in found}
+        listed = {image for paths in self.members.values() for image in paths}
+        for image in self.members[split] if split else self.place.images:
+            labels = self.paired.get(image, [])
             if len(labels) > 1:
-                report.left_out.append(f"{picture}: it has several label files: {', '.join(map(str, labels))}")
+                report.left_out.append(f"{image}: it has several label files: {', '.join(map(str, labels))}")
             elif labels:
-                yield Entry(picture, str(labels[0]), None, list(self._objects(labels[0], report)), in_shares=True)
-            elif picture not in unclear and (picture in listed or not listed):
-                report.remarks.append(f"{picture}: it has no label file, so it counts as showing no object")
-                yield Entry(picture, str(picture), None, [])
+                yield Entry(image, str(labels[0]), None, list(self._objects(labels[0], report)), in_shares=True)
+            elif image not in unclear and (image in listed or not listed):
+                report.remarks.append(f"{image}: it has no label file, so it counts as showing no object")
+                yield Entry(image, str(image), None, [])
 
     def _objects(self, path: Path, report: Report) -> Iterator[Labelled]:
         names = self.names.get(path.parent) or next(iter(self.names.values()), None)
@@ -132,7 +132,7 @@ class YoloLabels(Labels):
         if len(values) < 4 or len(values) % 2:
             raise ValueError(f"it has {len(fields)} fields, not the five of class, x, y, width and height")
         if max(values) > 1.5:
-            raise ValueError(f"{max(values):g} looks like pixels; a row holds shares of the picture, from 0 to 1")
+            raise ValueError(f"{max(values):g} looks like pixels; a row holds shares of the image, from 0 to 1")
         if len(values) > 4:
             report.unread.add("polygons")
             return int(label), [min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])]
@@ -172,7 +172,7 @@ def _names(stated: object, config: Path | None, bases: list[Path], place: Place)
     return {path.parent: each for path, each in names.items()}
 
 
-def _lists_pictures(path: Path) -> bool:
+def _lists_images(path: Path) -> bool:
     return bool(re.search(r"\.[a-zA-Z]{3,4}\s*$", read_text(path)))
 
 
@@ -181,9 +181,9 @@ def _is_label_file(path: Path) -> bool:
     return not (name in NAME_FILES or name.startswith(("readme", "licen")) or name.removesuffix(".txt") in SPLITS)
 
 
-def _label_folder(pictures: Path) -> Path:
+def _label_folder(images: Path) -> Path:
     """By custom, the path's last `images` becomes `labels`."""
-    return Path(re.sub(r"(.*)\b(images|JPEGImages)\b", r"\1labels", str(pictures)))
+    return Path(re.sub(r"(.*)\b(images|JPEGImages)\b", r"\1labels", str(images)))
 
 
 def txt_text(size: Size, truth: Truth) -> str:

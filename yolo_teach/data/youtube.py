@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from ..errors import InputError
-from ..files import atomically
+from ..system.files import atomically
 from .clip import ffmpeg, source
 
 SKYFALL = "https://www.youtube.com/watch?v=tHRLX8jRjq8"  # in copyright: for the learner to fetch, never to ship
@@ -55,10 +55,10 @@ def fetch_clip(
             if not 0 < video.length <= MAX_SECONDS:
                 raise InputError(f"that video is live, or longer than the limit of {MAX_SECONDS // 60} minutes")
             small = [each for each in streams.filter(type="video") if min(each.width, each.height) <= 720]
-            picture = max(small, key=lambda each: (each.height, each.video_codec.startswith("avc")))
-            sound = None if picture.includes_audio_track else streams.get_audio_only()  # 720p comes without
+            image = max(small, key=lambda each: (each.height, each.video_codec.startswith("avc")))
+            sound = None if image.includes_audio_track else streams.get_audio_only()  # 720p comes without
             files = [
-                Path(each.download(scratch, f"{n}.mp4", timeout=30)) for n, each in enumerate([picture, sound]) if each
+                Path(each.download(scratch, f"{n}.mp4", timeout=30)) for n, each in enumerate([image, sound]) if each
             ]
         except InputError:
             raise

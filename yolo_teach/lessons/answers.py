@@ -8,7 +8,7 @@ from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
-from ..files import atomically, read_text
+from ..system.files import atomically, read_text
 from .exercise import EXERCISES, Function
 
 FOLDER = Path("my_answers")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from IPython.core.interactiveshell import InteractiveShell
 
-from ..course import code_cells, exercises, functions_in
+from ..classroom.notebooks import code_cells, exercises, functions_in
 from .exercise import EXERCISES, Function
 from .own_work import is_library, judge_own
 

@@ -11,16 +11,16 @@ from ..boxes import Truth
 from ..data.check import check_dataset
 from ..data.dataset import Dataset
 from ..data.download import BY_HAND, SOURCES, download, is_whole
-from ..data.picture import PHOTOS, photo
+from ..data.images import PHOTOS, photo
 from ..data.reading import data_home, read_dataset
 from ..data.shapes import Shapes
 from ..data.toys import write_faces, write_traffic
 from ..data.twins import split_dataset
 from ..data.voc import VOC_CLASSES
-from ..detector import Detector
 from ..errors import InputError
 from ..evaluation import Results, run_on
-from ..files import lock_for
+from ..inference.detector import Detector
+from ..system.files import lock_for
 
 QUICK_PICTURES = 24
 TOYS = {"toy-faces": (write_faces, 500), "toy-traffic": (write_traffic, 1000)}

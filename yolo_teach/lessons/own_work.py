@@ -9,7 +9,7 @@ from typing import Any
 import torchvision.ops
 
 from .. import boxes
-from ..course import exercises
+from ..classroom.notebooks import exercises
 from .exercise import EXERCISES, Exercise, Function, Verdict
 
 LIBRARIES = (str(Path(boxes.__file__).with_name("_"))[:-1], str(Path(torchvision.ops.__file__).parent))

@@ -12,8 +12,8 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from ..errors import InputError
-from ..files import atomically
 from ..grid import Grid
+from ..system.files import atomically
 from .graph import GraphDesign, PyramidDesign
 from .head import BackboneDesign, MomentDesign
 from .layers import LayerDesign
@@ -33,7 +33,7 @@ class Checkpoint:
     grid: Grid
     classes: tuple[str, ...]
     weights: dict[str, Tensor]  # of the network's body
-    trained_on: frozenset[str] = frozenset()  # fingerprints of the pictures that training saw
+    trained_on: frozenset[str] = frozenset()  # fingerprints of the images that training saw
     run: dict[str, Any] = field(default_factory=dict)  # the trainer's settings and history
     optimizer: dict[str, Tensor] = field(default_factory=dict)  # only while a run is unfinished
 

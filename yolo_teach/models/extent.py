@@ -1,7 +1,7 @@
 """Mark the patches that belong to a cell's object, and measure the box around them.
 
 A good backbone gives the patches of one object features that are alike. Learning to mark them takes far fewer
-pictures than learning to turn features into sizes. No mask is ever given: the paper's loss on the box is enough.
+images than learning to turn features into sizes. No mask is ever given: the paper's loss on the box is enough.
 """
 
 import torch

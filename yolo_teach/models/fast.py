@@ -23,7 +23,7 @@ import torch
 from platformdirs import user_cache_path
 from torch import Tensor, nn
 
-from ..files import atomically
+from ..system.files import atomically
 from .winograd import Winograd
 
 log = logging.getLogger(__name__)

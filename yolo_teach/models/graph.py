@@ -8,11 +8,11 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from ..anchor_look import AnchorLook
 from ..anchors import Anchors, Scale, cluster
 from ..boxes import Size, xyxy_to_cxcywh
 from ..data.dataset import Dataset
 from ..errors import InputError
+from ..families.anchor_look import AnchorLook
 from ..grid import Grid
 from .layers import Layer, Shape, as_layers, build_layers, initialise, walk
 from .network import Design, Folder, Network
@@ -84,9 +84,9 @@ class AnchorDesign(Design):
 
     def fitted_to(self, dataset: Dataset) -> Self:
         """With as many anchors as before, clustered from that data's boxes as they are in this network's input."""
-        picture, unit_boxes = dataset.unit_boxes()
+        image, unit_boxes = dataset.unit_boxes()
         sizes = (
-            xyxy_to_cxcywh(unit_boxes)[:, 2:] * torch.tensor([self.inner_size(each.size) for each in dataset])[picture]
+            xyxy_to_cxcywh(unit_boxes)[:, 2:] * torch.tensor([self.inner_size(each.size) for each in dataset])[image]
         )
         used = sorted({anchor for layer in self.layers for anchor in layer.mask})
         layers = list(self.layers)

@@ -19,7 +19,7 @@ from .network import Design, Folder, Network, first_guess
 class Head(nn.Module):
     """Features [N, channels, side, side] to the grid tensor [N, S, S, 5B+C].
 
-    The paper ends in two dense layers, so that every cell can use the whole picture. Attention does that job here,
+    The paper ends in two dense layers, so that every cell can use the whole image. Attention does that job here,
     with under a million weights instead of 212 million.
     """
 

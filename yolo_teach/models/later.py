@@ -113,7 +113,7 @@ HEADS: dict[str, Table] = {
 
 
 def design(name: str, size: int = 416, width: float = 1.0, anchors: Sizes | None = None) -> GraphDesign:
-    """One of the NETWORKS. Like Darknet, v2 and v3 keep a picture's shape between grey bars, and v4 stretches it."""
+    """One of the NETWORKS. Like Darknet, v2 and v3 keep an image's shape between grey bars, and v4 stretches it."""
     version, table, _ = NETWORKS[name]
     return GraphDesign(
         **_settings(name, table, size, width, anchors), resize="darknet" if version == 4 else "letterbox"

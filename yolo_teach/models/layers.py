@@ -28,7 +28,7 @@ ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
     "swish": nn.SiLU,
 }
 MAX_LAYERS = 2000
-MAX_NUMBERS = 1_000_000_000  # in all the weights, or in one picture's map; the paper's network has 272 million weights
+MAX_NUMBERS = 1_000_000_000  # in all the weights, or in one image's map; the paper's network has 272 million weights
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Layer:
             raise InputError(f"there can be no such layer: {self!r:.300}")
 
     def inputs(self, number: int) -> list[int]:
-        """The rows that this layer reads, if it is that row. The picture is row −1."""
+        """The rows that this layer reads, if it is that row. The image is row −1."""
         sources = [each + number if each < 0 else each for each in self.sources]
         return sources if self.kind == "route" else [number - 1, *sources]
 
@@ -220,7 +220,7 @@ def walk(table: Sequence[Layer], side: int, given: Sequence[Shape] = ()) -> list
         shapes.append((channels, after))
         flat = flat or layer.kind == "dense"
     if (count := sum(channels * side**2 for channels, side in shapes)) > 2 * MAX_NUMBERS:
-        raise InputError(f"one picture's maps would hold {count:,} numbers; the limit is {2 * MAX_NUMBERS:,}")
+        raise InputError(f"one image's maps would hold {count:,} numbers; the limit is {2 * MAX_NUMBERS:,}")
     return shapes
 
 

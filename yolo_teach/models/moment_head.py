@@ -20,7 +20,7 @@ def likeness(features: Tensor, S: int) -> Tensor:
 
 
 class Places(nn.Module):
-    """Where the cells and the patches are, as shares of the picture."""
+    """Where the cells and the patches are, as shares of the image."""
 
     cells: Tensor
     patches: Tensor

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from ..boxes import Size, pixels_to_unit
 from ..errors import InputError
+from ..families.look import Look, Output
 from ..grid import Grid
-from ..look import Look, Output
 from .fast import run_fast
 
 Folder = str | os.PathLike[str] | None
@@ -24,8 +24,8 @@ class Design:
 
     kind: ClassVar[str]
     has_grid: ClassVar[bool] = True  # YOLOv1's. Of any other detector's `Grid`, only C counts.
-    exports: ClassVar[bool] = True  # whether the body's steps are the same for every picture, as ONNX needs
-    size: int  # pictures are brought to size × size pixels...
+    exports: ClassVar[bool] = True  # whether the body's steps are the same for every image, as ONNX needs
+    size: int  # images are brought to size × size pixels...
     resize: Resize = "bicubic"  # ...by this method
 
     def __post_init__(self) -> None:
@@ -36,28 +36,28 @@ class Design:
     def input_size(self) -> Size:
         return self.size, self.size
 
-    def inner_size(self, picture: Size) -> Size:
-        """How much of the input a picture of that size fills: all of it, unless it keeps its shape between bars."""
-        (width, height), (across, down) = self.input_size, picture
+    def inner_size(self, image: Size) -> Size:
+        """How much of the input an image of that size fills: all of it, unless it keeps its shape between bars."""
+        (width, height), (across, down) = self.input_size, image
         if self.resize != "letterbox":
             return width, height
         return max(1, min(width, across * height // down)), max(1, min(height, down * width // across))
 
-    def window(self, picture: Size) -> Tensor:
-        """The box [4], in the picture's pixels, that the input shows. It takes in the bars."""
-        middle = torch.tensor(picture) / 2
-        half = middle * torch.tensor(self.input_size) / torch.tensor(self.inner_size(picture))
+    def window(self, image: Size) -> Tensor:
+        """The box [4], in the image's pixels, that the input shows. It takes in the bars."""
+        middle = torch.tensor(image) / 2
+        half = middle * torch.tensor(self.input_size) / torch.tensor(self.inner_size(image))
         return torch.cat([middle - half, middle + half])
 
-    def to_unit(self, boxes: Tensor, picture: Size) -> Tensor:
-        """Boxes [..., 4] in a picture's pixels, as fractions of the input."""
+    def to_unit(self, boxes: Tensor, image: Size) -> Tensor:
+        """Boxes [..., 4] in an image's pixels, as fractions of the input."""
         if self.resize != "letterbox":
-            return pixels_to_unit(boxes, picture)
-        corner, opposite = self.window(picture).view(2, 2).repeat(1, 2)
+            return pixels_to_unit(boxes, image)
+        corner, opposite = self.window(image).view(2, 2).repeat(1, 2)
         return (boxes - corner) / (opposite - corner)
 
     def read(self, tensor: Tensor, grid: Grid, classes: tuple[str, ...], size: Size) -> Output:
-        """Give the network's output for a picture of that size its meaning."""
+        """Give the network's output for an image of that size its meaning."""
         return Look(tensor, grid, classes, size)
 
     def build(self, grid: Grid, blank: bool = False, backbone_folder: Folder = None) -> "Network":
@@ -66,9 +66,9 @@ class Design:
 
 
 class Network(nn.Module):
-    """RGB pixels [N, 3, size, size] from 0 to 1, to an output for each picture: for YOLOv1, [N, S, S, 5B+C].
+    """RGB pixels [N, 3, size, size] from 0 to 1, to an output for each image: for YOLOv1, [N, S, S, 5B+C].
 
-    Only `body` is trained and saved. If there is a `frozen` part before it, its output for a picture never
+    Only `body` is trained and saved. If there is a `frozen` part before it, its output for an image never
     changes, so the trainer computes that once.
     """
 

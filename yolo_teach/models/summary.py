@@ -15,7 +15,7 @@ from .network import Network
 @dataclass(frozen=True)
 class Row:
     layer: str
-    shape: tuple[int, ...]  # of the output, for one picture
+    shape: tuple[int, ...]  # of the output, for one image
     parameters: int
     flops: int  # of convolutions and matrix products; a multiplication and an addition count as two
     receptive_field: int | None  # the side, in pixels, of the square that one output depends on
@@ -36,7 +36,7 @@ class Summary(list[Row]):
 
 @torch.no_grad()
 def summary(network: Network) -> Summary:
-    """Measured by running one picture. A timm backbone is one row, and has no receptive field worked out."""
+    """Measured by running one image. A timm backbone is one row, and has no receptive field worked out."""
     design, rows, was_training = network.design, Summary(), network.training
     pixels = torch.zeros(1, 3, *design.input_size[::-1], device=network.device)
     if isinstance(design, LayerDesign | GraphDesign):

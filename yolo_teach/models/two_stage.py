@@ -13,13 +13,13 @@ from torchvision.models.detection.rpn import RPNHead
 from torchvision.ops import MultiScaleRoIAlign
 
 from ..boxes import Size
+from ..families.regions import Regions
 from ..grid import Grid
-from ..regions import Regions
 from .head import BackboneDesign
 
 PROPOSALS = 64  # regions that the first stage hands to the second
 TERMS = ("objectness", "proposal_box", "classes", "final_box")
-ANCHOR_SIDES = (0.1, 0.2, 0.4, 0.75)  # as shares of the picture; each comes tall, square and wide
+ANCHOR_SIDES = (0.1, 0.2, 0.4, 0.75)  # as shares of the image; each comes tall, square and wide
 
 
 class TwoStageHead(nn.Module):
@@ -55,14 +55,14 @@ class TwoStageHead(nn.Module):
         """With targets [N, K, 5], unit boxes and class numbers padded with −1, it gives the four loss TERMS instead."""
         rpn, second, sizes = self.rcnn.rpn, self.rcnn.roi_heads, [(self.frame, self.frame)] * len(features)
         maps = {"map": self.rcnn.backbone(features)}
-        pictures = ImageList(features.new_empty(len(features), 0, self.frame, self.frame), sizes)  # only sizes are read
+        images = ImageList(features.new_empty(len(features), 0, self.frame, self.frame), sizes)  # only sizes are read
         if targets is not None:
             objects = [each[each[:, 4] >= 0] for each in targets]
             truths = [{"boxes": each[:, :4] * self.frame, "labels": each[:, 4].long() + 1} for each in objects]
-            proposals, first_losses = rpn(pictures, maps, truths)
+            proposals, first_losses = rpn(images, maps, truths)
             return torch.stack([*first_losses.values(), *second(maps, proposals, sizes, truths)[1].values()])
 
-        proposals, _ = rpn(pictures, maps)
+        proposals, _ = rpn(images, maps)
         logits, corrections = second.box_predictor(second.box_head(second.box_roi_pool(maps, proposals, sizes)))
         counts, ranks = [len(each) for each in proposals], torch.linspace(1, 1 / PROPOSALS, PROPOSALS)
         boxes = second.box_coder.decode(corrections.float(), proposals).view(*logits.shape, 4)

@@ -48,7 +48,7 @@ TABLES: dict[str, tuple[Table, Table]] = {
     "yolov1-local": (FIRST_TWENTY, [*LAST_FOUR, Layer("local", 3, 256), DROPOUT]),
     "yolov1-tiny": (FIRST_SEVEN, [conv(3, 256)]),
     # Fast YOLO for a laptop: a sixteenth of its filters, and for an input of 56×56 three pools fewer, so that its
-    # map is still 7×7. It has no dropout: generated pictures are too many to learn by heart.
+    # map is still 7×7. It has no dropout: generated images are too many to learn by heart.
     "shapes": (
         [conv(3, 8), POOL, conv(3, 8), POOL, conv(3, 8), POOL, conv(3, 8), conv(3, 16), conv(3, 32), conv(3, 64)],
         [conv(3, 64), conv(3, 64), dense(256, "linear"), dense(1024)],

@@ -6,11 +6,11 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from ..anchor_look import AnchorLook
 from ..anchor_loss import anchor_loss, is_ignored
 from ..anchors import shape_iou
 from ..boxes import cxcywh_to_xyxy, iou, xyxy_to_cxcywh
-from ..look import THRESHOLD
+from ..families.anchor_look import AnchorLook
+from ..families.look import THRESHOLD
 from .canvas import Canvas, Lattice, predictor_colour
 from .tables import heading, number, swatch, table_html
 
@@ -23,10 +23,10 @@ def scale_names(look: AnchorLook) -> list[str]:
     return [f"{scale.columns}×{scale.rows}" for scale in look.anchors.scales]
 
 
-def draw_anchor_cell(picture: Image.Image, look: AnchorLook, scale: int, row: int, column: int) -> Image.Image:
+def draw_anchor_cell(image: Image.Image, look: AnchorLook, scale: int, row: int, column: int) -> Image.Image:
     """One cell lit up. Its anchors are dashed, and the box that each was moved and stretched to is solid."""
     look.check_cell(scale, row, column)
-    canvas, slots = Canvas(picture, look.size, text_scale=1.5), look.anchors.of_cell(scale, row, column)
+    canvas, slots = Canvas(image, look.size, text_scale=1.5), look.anchors.of_cell(scale, row, column)
     canvas.light_up(lattice(look, scale), row, column)
     boxes, objectness = look.boxes(slots).tolist(), look.objectness[slots].tolist()
     for index, anchor in enumerate(_anchor_boxes(look, slots).tolist()):
@@ -36,7 +36,7 @@ def draw_anchor_cell(picture: Image.Image, look: AnchorLook, scale: int, row: in
     canvas.label(
         boxes[best], f"anchor {look.anchors.scales[scale].mask[best]}: {objectness[best]:.2f}", predictor_colour(best)
     )
-    return canvas.picture
+    return canvas.image
 
 
 def anchor_cell_html(look: AnchorLook, scale: int, row: int, column: int, threshold: float = THRESHOLD) -> str:
@@ -66,12 +66,12 @@ def anchor_cell_html(look: AnchorLook, scale: int, row: int, column: int, thresh
     )
 
 
-def explain_anchor_loss(picture: Image.Image, look: AnchorLook, box: Tensor, label: int) -> tuple[Image.Image, str]:
-    """As if that box [4], in pixels and with an area, were the picture's only object."""
+def explain_anchor_loss(image: Image.Image, look: AnchorLook, box: Tensor, label: int) -> tuple[Image.Image, str]:
+    """As if that box [4], in pixels and with an area, were the image's only object."""
     anchors, unit_box = look.anchors, look.to_unit(box)
     targets, _ = anchors.encode([unit_box[None]], [torch.tensor([label])])
     fits = shape_iou(unit_box[2:] - unit_box[:2], torch.tensor(anchors.unit_sizes))
-    canvas, owners = Canvas(picture, look.size, text_scale=1.2), list(anchors.assign(unit_box[None]))
+    canvas, owners = Canvas(image, look.size, text_scale=1.2), list(anchors.assign(unit_box[None]))
     said = f"Anchor {int(fits.argmax())} fits best, but no scale has it, so nothing answers for this object."
     if owners:
         (scale, row, column), slot = anchors.place(owners[0]), torch.tensor(owners[:1])
@@ -91,7 +91,7 @@ def explain_anchor_loss(picture: Image.Image, look: AnchorLook, box: Tensor, lab
     )
     ignored[owners] = False
     rows = [[name.replace("_", " "), f"{term:.3f}"] for name, term in terms.items()]
-    return canvas.picture, (
+    return canvas.image, (
         f"<p>IoU of the truth's shape with each anchor: {', '.join(f'{fit:.2f}' for fit in fits)}.</p><p>{said}</p>"
         f"<p>{int(ignored.sum())} other boxes overlap it by more than {anchors.ignore:g}, and are ignored.</p>"
         f"{table_html([f'YOLOv{anchors.version} term', 'loss'], rows)}<p><b>Total: {sum(terms.values()):.3f}</b></p>"

@@ -1,4 +1,4 @@
-"""Boxes, grids and labels on a copy of a picture."""
+"""Boxes, grids and labels on a copy of an image."""
 
 import io
 from collections.abc import Sequence
@@ -45,27 +45,25 @@ def predictor_colour(index: int) -> str:
     return PREDICTOR_COLOURS[index % len(PREDICTOR_COLOURS)]
 
 
-def fit(picture: Image.Image, longest: int = LONGEST) -> Image.Image:
+def fit(image: Image.Image, longest: int = LONGEST) -> Image.Image:
     """A copy whose longer side has this many pixels. A thin strip is widened until labels fit on it."""
-    width, height = (
-        max(round(side * longest / max(picture.size)), min(longest, LONGEST // 4)) for side in picture.size
-    )
-    return picture.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
+    width, height = (max(round(side * longest / max(image.size)), min(longest, LONGEST // 4)) for side in image.size)
+    return image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
 
 
-def to_jpeg(picture: Image.Image) -> bytes:
+def to_jpeg(image: Image.Image) -> bytes:
     file = io.BytesIO()
-    picture.save(file, "JPEG", quality=85, subsampling=0)
+    image.save(file, "JPEG", quality=85, subsampling=0)
     return file.getvalue()
 
 
-def draw_row(pictures: Sequence[Image.Image], captions: Sequence[str] = (), height: int = 240) -> Image.Image:
-    """Pictures side by side at one height, each over its caption."""
-    widths = [max(1, round(each.width * height / each.height)) for each in pictures]
+def draw_row(images: Sequence[Image.Image], captions: Sequence[str] = (), height: int = 240) -> Image.Image:
+    """Images side by side at one height, each over its caption."""
+    widths = [max(1, round(each.width * height / each.height)) for each in images]
     row = Image.new("RGB", (sum(widths) + 8 * (len(widths) - 1), height + 24 * bool(captions)), "white")
-    for number, (picture, width) in enumerate(zip(pictures, widths, strict=True)):
+    for number, (image, width) in enumerate(zip(images, widths, strict=True)):
         left = sum(widths[:number]) + 8 * number
-        row.paste(picture.resize((width, height), Image.Resampling.LANCZOS), (left, 0))
+        row.paste(image.resize((width, height), Image.Resampling.LANCZOS), (left, 0))
         if captions:
             ImageDraw.Draw(row).text(
                 (left + width / 2, height + 12), _one_line(captions[number]), "black", _font(13), "mm"
@@ -74,7 +72,7 @@ def draw_row(pictures: Sequence[Image.Image], captions: Sequence[str] = (), heig
 
 
 class Lattice(NamedTuple):
-    """A grid that need not be square, nor end where the picture does."""
+    """A grid that need not be square, nor end where the image does."""
 
     columns: int
     rows: int
@@ -82,19 +80,19 @@ class Lattice(NamedTuple):
 
 
 class Canvas:
-    """Boxes are given in pixels of a picture of size `frame`, whatever the size of the drawing."""
+    """Boxes are given in pixels of an image of size `frame`, whatever the size of the drawing."""
 
-    def __init__(self, picture: Image.Image, frame: Size, longest: int | None = LONGEST, text_scale: float = 1) -> None:
-        self.picture = fit(picture, longest) if longest else picture.copy()
+    def __init__(self, image: Image.Image, frame: Size, longest: int | None = LONGEST, text_scale: float = 1) -> None:
+        self.image = fit(image, longest) if longest else image.copy()
         self.frame = frame
-        self.unit = max(self.picture.size) / LONGEST * text_scale  # lines and text grow with the drawing
-        self.pen = ImageDraw.Draw(self.picture, "RGBA")
+        self.unit = max(self.image.size) / LONGEST * text_scale  # lines and text grow with the drawing
+        self.pen = ImageDraw.Draw(self.image, "RGBA")
         self.labels: list[Sequence[float]] = []  # where text already stands
         self.tags: list[tuple[Image.Image, tuple[int, int]]] = []  # and how it looks, to keep it above later lines
 
     def place(self, box: Sequence[float]) -> list[float]:
         """A box in the drawing's own pixels."""
-        return [x * (self.picture.size[i % 2] - 1) / self.frame[i % 2] for i, x in enumerate(box)]
+        return [x * (self.image.size[i % 2] - 1) / self.frame[i % 2] for i, x in enumerate(box)]
 
     def cell(self, S: int | Lattice, row: int, column: int) -> list[float]:
         columns, rows, (x1, y1, x2, y2) = self._lattice(S)
@@ -105,13 +103,13 @@ class Canvas:
         return S if isinstance(S, Lattice) else Lattice(S, S, [0, 0, *self.frame])
 
     def light_up(self, S: int | Lattice, row: int, column: int) -> None:
-        """A numbered grid on the dimmed picture, with one cell bright."""
+        """A numbered grid on the dimmed image, with one cell bright."""
         self.dim(0.3)
         self.grid(S, opacity=0.6 if self._lattice(S).columns < 20 else 0.25, numbered=True)
         self.fill(self.cell(S, row, column), "white", 0.35)
 
     def dashed(self, box: Sequence[float], colour: str) -> None:
-        x1, y1, x2, y2 = (min(max(each, -9), max(self.picture.size) + 9) for each in self.place(box))
+        x1, y1, x2, y2 = (min(max(each, -9), max(self.image.size) + 9) for each in self.place(box))
         dash, width = max(2, round(6 * self.unit)), max(1, round(1.5 * self.unit))
         for x in range(round(x1), round(x2), 2 * dash):
             for y in (y1, y2):
@@ -123,7 +121,7 @@ class Canvas:
     def outline(self, box: Sequence[float], colour: str, width: float = 3, opacity: float = 1) -> None:
         self.pen.rectangle(self.place(box), outline=_rgba(colour, opacity), width=max(1, round(width * self.unit)))
         for tag, corner in self.tags:
-            self.picture.paste(tag, corner)
+            self.image.paste(tag, corner)
 
     def line(self, start: Sequence[float], end: Sequence[float], colour: str) -> None:
         self.pen.line(self.place([*start, *end]), colour, max(1, round(2 * self.unit)))
@@ -163,7 +161,7 @@ class Canvas:
         text = _one_line(text)
         font, (left, top, _, _) = _font(17 * self.unit), self.place(box)
         width, height = font.getlength(text) + 8 * self.unit, 23 * self.unit
-        left = max(0, min(left, self.picture.width - width))
+        left = max(0, min(left, self.image.width - width))
         for line in range(3):
             y = max(0, top - height) + line * height
             if not any(
@@ -174,7 +172,7 @@ class Canvas:
                 ink = "black" if ImageColor.getcolor(colour, "L") > 125 else "white"  # type: ignore[operator]
                 self.pen.text((left + 4 * self.unit, y + height / 2), text, ink, font, "lm")
                 x1, y1, x2, y2 = map(int, self.labels[-1])
-                self.tags.append((self.picture.crop((x1, y1, x2, y2)), (x1, y1)))
+                self.tags.append((self.image.crop((x1, y1, x2, y2)), (x1, y1)))
                 return
 
 

@@ -1,4 +1,4 @@
-"""Matplotlib figures as pictures."""
+"""Matplotlib figures as images."""
 
 from typing import Any
 
@@ -19,6 +19,6 @@ def chart(**settings: Any) -> Axes:
     return axes
 
 
-def to_picture(figure: Any) -> Image.Image:
+def to_image(figure: Any) -> Image.Image:
     pixels, size = FigureCanvasAgg(figure).print_to_buffer()
     return Image.frombytes("RGBA", size, pixels).convert("RGB")

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
 from ..metrics import Ranking, average_precision, precision_recall
-from .charts import to_picture
+from .charts import to_image
 
 TERMS = {"centre": "#0072b2", "size": "#56b4e9", "object": "#009e73", "no_object": "#e69f00", "classes": "#cc79a7"}
 TERMS |= {"objectness": "#009e73", "proposal_box": "#0072b2", "final_box": "#56b4e9"}  # of the two-stage detector
@@ -22,19 +22,19 @@ def draw_curves(history: list[dict[str, Any]]) -> Image.Image:
     for term, colour in TERMS.items():
         if term in history[0]:
             losses.plot(*_series(history, term), ".-", color=colour, label=term.replace("_", " "))
-    losses.set(title="Loss terms in training", ylabel="loss per picture", yscale="log")
+    losses.set(title="Loss terms in training", ylabel="loss per image", yscale="log")
     losses.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
     score = next(name for name in SCORES if name in history[0])
     epochs, values = _series(history, score)
     scores.plot(epochs, [100 * value for value in values], ".-", color="black", clip_on=False, in_layout=False)
     latest = f"{100 * values[-1]:.1f}" if values else "not scored"
-    scores.set(title=f"Held-out pictures: {latest}", ylabel=SCORES[score], ylim=(0, 100))
+    scores.set(title=f"Held-out images: {latest}", ylabel=SCORES[score], ylim=(0, 100))
     for axes in (losses, scores):
         axes.set_xlabel("epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.grid(alpha=0.3)
-    return to_picture(figure)
+    return to_image(figure)
 
 
 def draw_rankings(ranked: dict[str, Ranking]) -> Image.Image:
@@ -46,15 +46,13 @@ def draw_rankings(ranked: dict[str, Ranking]) -> Image.Image:
         left.plot(recall, precision, label=f"{name}: {100 * average_precision(each.hits, each.objects):.0f}")
         right.plot((~each.hits).cumsum(0) / len(each.objects_each), 1 - recall)
     left.set(title="Precision and recall", xlabel="recall", ylabel="precision", xlim=(0, 1.02))
-    right.set(
-        title="Miss rate", xlabel="false positives per picture", ylabel="miss rate", xlim=(0.005, 5), xscale="log"
-    )
+    right.set(title="Miss rate", xlabel="false positives per image", ylabel="miss rate", xlim=(0.005, 5), xscale="log")
     for text in figure.legend(title="AP (11-point)", loc="outside right upper", frameon=False).get_texts():
         text.set_parse_math(False)
     for axes in (left, right):
         axes.set_ylim(0, 1.02)
         axes.grid(alpha=0.3)
-    return to_picture(figure)
+    return to_image(figure)
 
 
 def _series(history: list[dict[str, Any]], name: str) -> tuple[list[int], list[float]]:

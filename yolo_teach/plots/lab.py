@@ -1,4 +1,4 @@
-"""The loss of one marked object, as a picture and as the equation with its numbers put in."""
+"""The loss of one marked object, as an image and as the equation with its numbers put in."""
 
 from html import escape
 
@@ -7,23 +7,23 @@ from PIL import Image
 from torch import Tensor
 
 from ..boxes import iou, unit_to_pixels
-from ..look import Look
+from ..families.look import Look
 from ..loss import responsible_predictor, yolo_loss
 from .canvas import Canvas, predictor_colour
 from .tables import number, swatch, table_html
 
 
 def explain_loss(
-    picture: Image.Image, look: Look, unit_box: Tensor, label: int, lambda_coord: float, lambda_noobj: float
+    image: Image.Image, look: Look, unit_box: Tensor, label: int, lambda_coord: float, lambda_noobj: float
 ) -> tuple[Image.Image, str]:
-    """As if that box [4], which has an area, were the picture's only object."""
+    """As if that box [4], which has an area, were the image's only object."""
     grid, target = look.grid, look.grid.encode([unit_box[None]], [torch.tensor([label])])[0]
     loss = yolo_loss(look.tensor[None], target, grid, lambda_coord, lambda_noobj)
     ((row, column),) = target[0, ..., 4].nonzero().tolist()
     boxes = look.decoded.unit_boxes[row, column]
     winner, overlaps = int(responsible_predictor(boxes, unit_box)), iou(boxes, unit_box).tolist()
 
-    canvas, true = Canvas(picture, look.size, text_scale=1.2), unit_to_pixels(unit_box, look.size).tolist()
+    canvas, true = Canvas(image, look.size, text_scale=1.2), unit_to_pixels(unit_box, look.size).tolist()
     canvas.light_up(grid.S, row, column)
     canvas.outline(true, "white", 3)
     canvas.dot([(true[0] + true[2]) / 2, (true[1] + true[3]) / 2], "white")
@@ -56,7 +56,7 @@ def explain_loss(
         f"<div style='margin:5px 0'><b>{name}</b><br>{formula} = <b>{term:.3f}</b></div>"
         for (name, formula), term in zip(sums.items(), loss, strict=True)
     )
-    return canvas.picture, (
+    return canvas.image, (
         f"<div style='font-variant-numeric:tabular-nums'><p><b>Row {row}, column {column}</b> holds the centre, "
         f"and its <b>box {winner}</b> is responsible.<br>IoU with the truth: {fits}</p>"
         f"<div style='overflow-x:auto'>{side_by_side}</div>{lines}"

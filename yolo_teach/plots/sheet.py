@@ -6,14 +6,14 @@ import random
 from PIL import Image
 
 from ..data.dataset import Dataset
-from ..data.picture import read_picture
+from ..data.images import read_picture
 from .canvas import Canvas, class_colour
 
 TILE = 256
 
 
 def draw_sheet(dataset: Dataset, count: int = 24, columns: int = 6) -> Image.Image:
-    """Random pictures with their boxes and file names. Every class is among them, as far as there is room."""
+    """Random images with their boxes and file names. Every class is among them, as far as there is room."""
     samples = random.Random(0).sample(dataset.samples, len(dataset))
     firsts = {label: sample for sample in reversed(samples) for label in sample.truth.labels.tolist()}
     chosen = list(dict.fromkeys([*firsts.values(), *samples[:count]]))[:count]
@@ -27,6 +27,6 @@ def draw_sheet(dataset: Dataset, count: int = 24, columns: int = 6) -> Image.Ima
             canvas.label(box, dataset.classes[label], class_colour(label, dataset.classes))
         canvas.write([0, sample.size[1]], f" {sample.path.name[:30]}", anchor="ld")
         row, column = divmod(number, columns)
-        width, height = canvas.picture.size
-        sheet.paste(canvas.picture, (TILE * column + (TILE - width) // 2, TILE * row + (TILE - height) // 2))
+        width, height = canvas.image.size
+        sheet.paste(canvas.image, (TILE * column + (TILE - width) // 2, TILE * row + (TILE - height) // 2))
     return sheet

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 
 from ..boxes import Detections
-from ..look import THRESHOLD, Look
+from ..families.look import THRESHOLD, Look
 from .canvas import class_colour, predictor_colour
 
 MAX_ROWS = 20

@@ -1,4 +1,4 @@
-"""Feed the trainer. Each picture is decoded, resized and put through any frozen backbone once, then kept on disk."""
+"""Feed the trainer. Each image is decoded, resized and put through any frozen backbone once, then kept on disk."""
 
 import tempfile
 from collections.abc import Iterator
@@ -16,13 +16,13 @@ from torch.nn.functional import dropout2d
 from torchvision.transforms.functional import to_pil_image, to_tensor
 
 from ..data.augment import Views
-from ..data.collage import Collages
+from ..data.augment.collage import Collages
+from ..data.augment.paste import apply_pastes
+from ..data.augment.styles import restyle
 from ..data.dataset import Dataset, Sample
-from ..data.paste import apply_pastes
-from ..data.styles import restyle
 from ..errors import InputError
 from ..evaluation import read_batches
-from .mirror import PICTURES, Mirror
+from .mirror import IMAGES, Mirror
 from .tasks import Detection, Targets, Task
 
 
@@ -33,13 +33,13 @@ class Batch(NamedTuple):
 
 
 class Cache:
-    """The body's input for every readable picture: 8-bit pixels, or 16-bit features with their channels last.
+    """The body's input for every readable image: 8-bit pixels, or 16-bit features with their channels last.
 
     It lives in a nameless temporary file, so it may be larger than memory, and is gone however the run ends.
     """
 
     def __init__(self, task: Task, dataset: Dataset, title: str, restyled: bool = False) -> None:
-        """With `restyled`, a second copy of each picture follows the last of the first."""
+        """With `restyled`, a second copy of each image follows the last of the first."""
         self.task, self.network = task, task.model.network
         samples = []
         with tempfile.TemporaryFile() as file, torch.no_grad():
@@ -47,7 +47,7 @@ class Cache:
                 file.write((rows := self._rows(pixels)).data)
                 samples += batch
             if not samples:
-                raise InputError("none of the pictures can be read")
+                raise InputError("none of the images can be read")
             self.dataset = replace(dataset, samples=tuple(samples))
             if restyled:
                 for _, pixels in read_batches(self.dataset, self._restyled, "Restyling"):
@@ -59,14 +59,14 @@ class Cache:
         rows = self._features(pixels).half() if self.network.frozen else pixels.mul_(255).round_().byte()
         return rows.contiguous().numpy()
 
-    def _restyled(self, picture: Image.Image, sample: Sample) -> Tensor:
-        plain = to_pil_image(self.task.prepare(picture, sample))
+    def _restyled(self, image: Image.Image, sample: Sample) -> Tensor:
+        plain = to_pil_image(self.task.prepare(image, sample))
         return to_tensor(restyle(plain, Random(f"{self.task.recipe.seed} {sample.fingerprint}")))
 
     @cached_property
     def mirror(self) -> Mirror:
-        stride = max(1, len(self.dataset) // PICTURES)
-        few = replace(self.dataset, samples=self.dataset.samples[::stride][:PICTURES])
+        stride = max(1, len(self.dataset) // IMAGES)
+        few = replace(self.dataset, samples=self.dataset.samples[::stride][:IMAGES])
         batches = read_batches(few, self.task.prepare, "Mirroring")
         mirrored = torch.cat([self._features(pixels.flip(-1)).flip(2) for _, pixels in batches])
         return Mirror(torch.tensor(self.rows[::stride][: len(few)]).float(), mirrored)
@@ -80,7 +80,7 @@ class Cache:
         return Collages(self.rows, truths)
 
     def plain(self, batch_size: int) -> Iterator[Tensor]:
-        """Every picture as it is, in order."""
+        """Every image as it is, in order."""
         for indices in torch.arange(len(self.dataset)).split(batch_size):
             yield self._on_device(self._read(indices))
 

@@ -13,9 +13,9 @@ import torch
 from tqdm.auto import tqdm
 
 from ..data.dataset import Dataset
-from ..detector import Detector
 from ..errors import InputError
-from ..model import Model
+from ..inference.detector import Detector
+from ..inference.model import Model
 from ..models.checkpoint import Checkpoint
 from .batches import Cache
 from .recipe import Recipe
@@ -42,10 +42,10 @@ def train(
     """Train `model` in place, leave it with its best weights, and return a row for each epoch.
 
     The files of the run go to the folder `out`. After an interruption, the same call goes on from the last
-    checkpoint. At most `micro_batch` pictures go through the network at once.
+    checkpoint. At most `micro_batch` images go through the network at once.
 
     A YOLO can train with your own functions, as in lessons 03 and 06: `encode(unit_boxes, labels, S, B, C)` gives one
-    picture's target, and `loss(prediction, target, B, lambda_coord, lambda_noobj)` the five terms.
+    image's target, and `loss(prediction, target, B, lambda_coord, lambda_noobj)` the five terms.
     """
     if unknown := set(dataset.classes) - set(model.classes):
         raise InputError(f"the model has no class {', '.join(sorted(unknown))}; create it with the data's classes")
@@ -103,9 +103,9 @@ def _epochs(run: Run, stepper: Stepper, dataset: Dataset) -> Iterator[None]:
         return
     task, team, recipe, body = stepper.task, stepper.team, run.recipe, stepper.body
     started = time.monotonic() - (run.history[-1]["seconds"] if run.history else 0)
-    pictures, held = _caches(task, dataset)
-    batch_size = min(recipe.batch_size, len(pictures.dataset))
-    steps = len(pictures.dataset) // batch_size  # the few pictures left over differ from epoch to epoch
+    images, held = _caches(task, dataset)
+    batch_size = min(recipe.batch_size, len(images.dataset))
+    steps = len(images.dataset) // batch_size  # the few images left over differ from epoch to epoch
     if batch_size < team.size:
         raise InputError(f"a batch of {batch_size} cannot be shared among {team.size} processes")
     team.follow_leader(body)
@@ -119,14 +119,14 @@ def _epochs(run: Run, stepper: Stepper, dataset: Dataset) -> Iterator[None]:
             epoch, losses, dropped = len(run.history) + 1, [], 0
             torch.manual_seed((recipe.seed * 1_000_003 + epoch) * 1024 + team.rank)  # dropout repeats after a resume
             body.train()
-            for batch in pictures.augmented(epoch, steps, team.rank, team.size):
+            for batch in images.augmented(epoch, steps, team.rank, team.size):
                 rate = recipe.rate(done / (recipe.epochs * steps))
                 losses.append(stepper.step(batch, batch_size, rate))
                 done, dropped = done + 1, dropped + batch.dropped
                 bar.update()
 
             check = epoch % recipe.check_every == 0 or epoch == recipe.epochs
-            score = _check(stepper, pictures, held) if check else None
+            score = _check(stepper, images, held) if check else None
             terms = {name: fmean(each[name] for each in losses) for name in losses[0]}
             run.history.append(
                 {
@@ -145,7 +145,7 @@ def _epochs(run: Run, stepper: Stepper, dataset: Dataset) -> Iterator[None]:
 
 
 def _caches(task: Task, dataset: Dataset) -> tuple[Cache, Cache | None]:
-    """The pictures to train on, and those held out, if they have anything to score."""
+    """The images to train on, and those held out, if they have anything to score."""
     if not any(len(sample.truth) for sample in dataset.samples):
         raise InputError("the data has no labelled object to learn from")
     rest, held = dataset.hold_out(task.recipe.holdout, task.recipe.seed)
@@ -153,12 +153,12 @@ def _caches(task: Task, dataset: Dataset) -> tuple[Cache, Cache | None]:
     if any((~sample.truth.difficult).any() for sample in held.samples):
         return Cache(task, rest, "Preparing", restyled), Cache(task, held, "Held-out part")
     if task.recipe.holdout:
-        log.warning("Too few pictures to hold any out: nothing is scored, and the last checkpoint counts as best.")
+        log.warning("Too few images to hold any out: nothing is scored, and the last checkpoint counts as best.")
     return Cache(task, dataset, "Preparing", restyled), None
 
 
 @torch.no_grad()
-def _check(stepper: Stepper, pictures: Cache, held: Cache | None) -> float | None:
+def _check(stepper: Stepper, images: Cache, held: Cache | None) -> float | None:
     """The held-out score. Before anything is saved, this also makes sure that the last step did not diverge."""
     stepper.team.follow_leader(stepper.body.eval())
 
@@ -168,7 +168,7 @@ def _check(stepper: Stepper, pictures: Cache, held: Cache | None) -> float | Non
                 raise FloatingPointError
             yield from output
 
-    next(outputs(pictures, 1))
+    next(outputs(images, 1))
     if held is None:
         return None
     # Every process takes the leader's figure, so that all of them stop at the same epoch.

@@ -1,18 +1,18 @@
 """Mirror cached features without running the backbone again.
 
 Swapping a map's columns is not enough: a patch's features also say which way its edges face, and on which side of the
-picture it lies. That change is nearly linear, so a few mirrored pictures are enough to learn it.
+image it lies. That change is nearly linear, so a few mirrored images are enough to learn it.
 """
 
 import torch
 from torch import Tensor
 
-PICTURES, RANK = 48, 32
+IMAGES, RANK = 48, 32
 
 
 class Mirror:
     def __init__(self, plain: Tensor, mirrored: Tensor) -> None:
-        """From the features [..., channels] of the same patches, in pictures and in their mirror images."""
+        """From the features [..., channels] of the same patches, in images and in their mirror images."""
         before, change = plain.flatten(0, -2).double(), (mirrored - plain).flatten(0, -2).double()
         gram = before.T @ before
         ridge = (0.05 * gram.diagonal().mean() + 1e-9) * torch.eye(len(gram))

@@ -16,7 +16,7 @@ from .muon import Muon
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     epochs: int = 40
-    batch_size: int = 32  # pictures for each update, over all processes
+    batch_size: int = 32  # images for each update, over all processes
     optimizer: Literal["adamw", "muon", "sgd"] = "adamw"
     learning_rate: float = 3e-3  # the peak
     # Adam moves every weight by about the same step, so a unit with 50,000 inputs would leap. Units with more
@@ -29,7 +29,7 @@ class Recipe:
     augmentation: Augmentation = field(default_factory=Augmentation)
     lambda_coord: float = 5.0
     lambda_noobj: float = 0.5
-    holdout: float = 0.1  # the share of the pictures that is not trained on, but scored
+    holdout: float = 0.1  # the share of the images that is not trained on, but scored
     # Which checkpoint counts as best. A small held-out part chooses by luck, and a rate that falls to 0 makes the last
     # a safe choice. With `patience`, the score always chooses.
     keep: Literal["best", "last"] = "best"

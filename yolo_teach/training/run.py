@@ -15,9 +15,9 @@ from torch import Tensor
 
 from ..data.dataset import Dataset
 from ..errors import InputError
-from ..files import atomically, is_on_colabs_drive
-from ..model import Model
+from ..inference.model import Model
 from ..models.checkpoint import Checkpoint
+from ..system.files import atomically, is_on_colabs_drive
 from .recipe import Recipe
 
 log = logging.getLogger(__name__)
@@ -145,7 +145,7 @@ class Run:
 
 
 def _digest(dataset: Dataset) -> str:
-    """Changes with the pictures or their labels, but not with where they lie."""
+    """Changes with the images or their labels, but not with where they lie."""
     digest = hashlib.sha256(repr(dataset.classes).encode())
     for sample in dataset.samples:
         truth = sample.truth

@@ -16,12 +16,12 @@ from torch.nn.utils.rnn import pad_sequence
 from ..anchor_loss import anchor_loss
 from ..anchors import Anchors
 from ..data.augment import Views
+from ..data.augment.paste import Paste, plan_pastes
 from ..data.dataset import Dataset, Sample
-from ..data.paste import Paste, plan_pastes
-from ..detector import Detector
 from ..evaluation import score_outputs
+from ..inference.detector import Detector
+from ..inference.model import Model, to_input
 from ..loss import Loss, yolo_loss
-from ..model import Model, to_input
 from ..models.two_stage import TERMS
 from .recipe import Recipe
 
@@ -42,18 +42,18 @@ class Detection:
     own_loss: Callable[..., Tensor] | None = None
     score_name = "mAP"
 
-    def prepare(self, picture: Image.Image, sample: Sample) -> Tensor:
-        return to_input(picture, self.model.network.design)
+    def prepare(self, image: Image.Image, sample: Sample) -> Tensor:
+        return to_input(image, self.model.network.design)
 
     def targets(self, samples: list[Sample], views: Views, side: int | None = None) -> Targets:
         unit_boxes = torch.cat([self.model.network.design.to_unit(each.truth.boxes, each.size) for each in samples])
         labels = torch.cat([each.truth.labels for each in samples])
         difficult = torch.cat([each.truth.difficult for each in samples])  # not trained on, as in Darknet
-        picture = torch.arange(len(samples)).repeat_interleave(torch.tensor([len(each.truth) for each in samples]))
+        image = torch.arange(len(samples)).repeat_interleave(torch.tensor([len(each.truth) for each in samples]))
 
-        unit_boxes, in_view = views.move_boxes(unit_boxes, picture, side)
+        unit_boxes, in_view = views.move_boxes(unit_boxes, image, side)
         keep = in_view & ~difficult
-        counts = picture[keep].bincount(minlength=len(samples)).tolist()
+        counts = image[keep].bincount(minlength=len(samples)).tolist()
         boxes_each, labels_each = list(unit_boxes[keep].split(counts)), list(labels[keep].split(counts))
         if side is None:
             views.join_boxes(boxes_each, labels_each)
@@ -114,15 +114,15 @@ class TwoStageDetection(Detection):
 
 @dataclass
 class Classification:
-    """The paper's first stage. Each sample has one object, and its box is cut out to be the picture."""
+    """The paper's first stage. Each sample has one object, and its box is cut out to be the image."""
 
     model: Model
     recipe: Recipe
     score_name = "accuracy"
 
-    def prepare(self, picture: Image.Image, sample: Sample) -> Tensor:
+    def prepare(self, image: Image.Image, sample: Sample) -> Tensor:
         x1, y1, x2, y2 = sample.truth.boxes[0].tolist()
-        return to_input(picture.crop((int(x1), int(y1), math.ceil(x2), math.ceil(y2))), self.model.network.design)
+        return to_input(image.crop((int(x1), int(y1), math.ceil(x2), math.ceil(y2))), self.model.network.design)
 
     def targets(self, samples: list[Sample], views: Views, side: int | None = None) -> Targets:
         return Targets(torch.cat([each.truth.labels for each in samples]), 0, [])

@@ -7,7 +7,7 @@ import torch
 from torch import Generator, Tensor, nn
 
 from ...boxes import area
-from ...data.augment import MIN_VISIBLE, Views
+from ...data.augment.views import MIN_VISIBLE, Views
 from ...presets import RECIPES
 from ..exercise import Cases, Function, exercise
 from .inputs import floats, random_boxes

@@ -7,14 +7,14 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from ...anchor_look import AnchorLook
 from ...anchors import cluster, mean_best_iou, shape_iou
 from ...boxes import cxcywh_to_xyxy
+from ...families.anchor_look import AnchorLook
 from ...models.layers import Layer, walk
 from ...models.summary import receptive_fields
 from ...plots import fit
 from ...plots.anchors import anchor_cell_html, draw_anchor_cell, scale_names
-from ...plots.charts import chart, to_picture
+from ...plots.charts import chart, to_image
 from ..exercises.anchors import anchor_box
 from ..widgets import choice, explore, slider
 from .common import GUESS, OTHER, box_at, canvas_on, facts, mark
@@ -30,7 +30,7 @@ def stretching(picture: Image.Image) -> None:
         canvas.dashed(box_at((column + 0.5) / S, (row + 0.5) / S, *anchor.tolist()).tolist(), OTHER)
         mark(canvas, cxcywh_to_xyxy(box), "", GUESS)
         canvas.dot(box[:2].tolist(), GUESS)
-        return canvas.picture, facts(
+        return canvas.image, facts(
             [f"centre x = ({column} + σ({t['tx']:.1f})) / {S}", f"{box[0]:.3f}"],
             [f"centre y = ({row} + σ({t['ty']:.1f})) / {S}", f"{box[1]:.3f}"],
             [f"w = {anchor[0]:.1f} × exp({t['tw']:.1f})", f"{box[2]:.3f}"],
@@ -57,7 +57,7 @@ def clusters(sizes: Tensor) -> None:
         for number in range(k):
             axes.plot(*few[nearest == number].T, ".", markersize=3)
         axes.plot(*anchors.T, "kX", markersize=9, markeredgecolor="white")
-        return to_picture(axes.figure), facts(
+        return to_image(axes.figure), facts(
             ["mean IoU with the best anchor", f"<b>{mean_best_iou(sizes, anchors):.2f}</b>"],
             ["boxes with no anchor above 0.5", f"{(best < 0.5).float().mean():.0%}"],
             note="A point is one box, and a cross an anchor. Where the box lay in its picture plays no part.",
@@ -76,7 +76,7 @@ def feature_layer(picture: Image.Image, table: Sequence[Layer], size: int = 128)
         canvas, middle = canvas_on(picture, dim=0.2), (S // 2 + 0.5) / S
         canvas.grid(S, opacity=min(0.6, 8 / S))
         mark(canvas, box_at(middle, middle, field / size, field / size), "one cell sees", GUESS)
-        return canvas.picture, facts(
+        return canvas.image, facts(
             ["stride", str(size // S)],
             ["grid", f"<b>{S}×{S}</b>, of {channels} features"],
             ["receptive field, with the head", f"<b>{field}</b> of {size} pixels"],

@@ -4,10 +4,10 @@ import torch
 from PIL import Image, ImageFilter, ImageOps
 
 from ...analysis import bootstrap
-from ...detector import Detector
+from ...inference.detector import Detector
 from ...metrics import Ranking, average_precision, precision_recall
 from ...plots import draw_detections, fit
-from ...plots.charts import BLUE, GREY, ORANGE, chart, to_picture
+from ...plots.charts import BLUE, GREY, ORANGE, chart, to_image
 from ..widgets import choice, explore, slider
 from .common import facts
 
@@ -71,7 +71,7 @@ def f1_threshold(ranked: dict[str, Ranking]) -> None:
             [name, *(f"{each[round(100 * threshold)]:.2f}" for each in three), f"{three[2].max():.2f}"]
             for name, three in curves.items()
         ]
-        return to_picture(axes.figure), facts(*rows, header=["", "precision", "recall", "F1", "best F1"])
+        return to_image(axes.figure), facts(*rows, header=["", "precision", "recall", "F1", "best F1"])
 
     explore(draw, threshold=slider("threshold", 0.2, 0, 1, 0.01))
 
@@ -79,7 +79,7 @@ def f1_threshold(ranked: dict[str, Ranking]) -> None:
 def sample_size(ranking: Ranking) -> None:
     """How far AP strays on test sets of each size, drawn from these pictures."""
     draws = {
-        count: 100 * bootstrap(ranking, average_precision, 200, pictures=count) for count in (10, 30, 100, 300, 1000)
+        count: 100 * bootstrap(ranking, average_precision, 200, images=count) for count in (10, 30, 100, 300, 1000)
     }
 
     def draw(pictures: str) -> tuple[Image.Image, str]:
@@ -95,7 +95,7 @@ def sample_size(ranking: Ranking) -> None:
         axes.stairs(values.histc(50, 0, 100), range(0, 101, 2), fill=True, color=BLUE)
         axes.axvspan(low, high, color=ORANGE, alpha=0.2, label="the middle 95%")
         axes.legend(loc="upper left")
-        return to_picture(axes.figure), facts(
+        return to_image(axes.figure), facts(
             ["the middle 95%", f"<b>{low:.1f} to {high:.1f}</b>"], ["its width", f"{high - low:.1f} points"]
         )
 

@@ -23,7 +23,7 @@ def formats() -> None:
         mark(canvas, box, "", GUESS)
         for point in (box[:2], box[2:], xyxy_to_cxcywh(box)[:2]):
             canvas.dot(point.tolist(), GUESS)
-        return canvas.picture, facts(
+        return canvas.image, facts(
             ["corners (VOC, this library)", numbers(box, 0)],
             ["corner and size (COCO)", numbers(torch.cat([box[:2], box[2:] - box[:2]]), 0)],
             ["centre and size", numbers(xyxy_to_cxcywh(box), 0)],
@@ -55,7 +55,7 @@ def overlap() -> None:
         mark(canvas, true, "truth", TRUE)
         mark(canvas, box, "guess", GUESS)
         value, union = float(iou(box, true)), float(area(box) + area(true)) - shared
-        return canvas.picture, facts(
+        return canvas.image, facts(
             ["truth's area", f"{area(true):,.0f}"],
             ["guess's area", f"{area(box):,.0f}"],
             ["intersection (white)", f"{shared:,.0f}"],
@@ -94,6 +94,6 @@ def two_objects(predict: Callable[[Image.Image], Tensor], picture: Image.Image, 
             [f"IoU with the {name}", f"{iou(guess, box):.2f}"]
             for name, box in zip(("first", "second"), boxes, strict=False)
         ]
-        return canvas.picture, facts(*rows, note="The network runs again at every move.")
+        return canvas.image, facts(*rows, note="The network runs again at every move.")
 
     explore(draw, apart=slider("distance apart", 0.5, 0, 0.6, 0.05), size=slider("second's size", 0.4, 0, 0.45, 0.05))

@@ -21,7 +21,7 @@ def four_numbers(picture: Image.Image) -> None:
         canvas.fill(canvas.cell(7, 4, 2), "white", 0.4)
         mark(canvas, box, "", GUESS)
         canvas.dot(centre.tolist(), GUESS)
-        return canvas.picture, facts(
+        return canvas.image, facts(
             [f"centre = (2 + {outputs['x']:.2f}) / 7, (4 + {outputs['y']:.2f}) / 7", numbers(centre)],
             [f"size = ({outputs['root_w']:.2f})², ({outputs['root_h']:.2f})²", numbers(size)],
             ["unit box", numbers(box)],
@@ -63,6 +63,6 @@ def nms_rounds(picture: Image.Image, candidates: Detections) -> None:
         rows = [[f"box {k}", f"{found.scores[k]:.2f}", fate] for k, fate in fates.items()]
         note = "These are the ten best candidates. White boxes wait, and pink ones went in this round."
         note += "" if waiting else " <b>None is left: NMS is done.</b>"
-        return canvas.picture, facts(*rows, header=["", "score", ""], note=note)
+        return canvas.image, facts(*rows, header=["", "score", ""], note=note)
 
     explore(draw, rounds=slider("round", 1, 0, len(found)), max_iou=slider("IoU limit", 0.4, 0, 1, 0.05))

@@ -24,7 +24,7 @@ def moving_box() -> None:
         mark(canvas, box, "", GUESS)
         canvas.line([column / 7, row / 7], centre, GUESS)
         canvas.dot(centre, GUESS)
-        return canvas.picture, facts(
+        return canvas.image, facts(
             ["owner", f"<b>row {row}, column {column}</b>"],
             [f"x = 7 × {centre[0]:.3f} − {column}", f"{target[0]:.2f}"],
             [f"y = 7 × {centre[1]:.3f} − {row}", f"{target[1]:.2f}"],
@@ -52,7 +52,7 @@ def confidence() -> None:
         fit = float(iou(box, true))
         mark(canvas, true, "truth", TRUE)
         mark(canvas, box, f"dog {chance * fit * dog:.2f}", GUESS, 1 + 8 * chance * fit)
-        return canvas.picture, facts(
+        return canvas.image, facts(
             ["confidence = Pr(object) × IoU", f"{chance:.2f} × {fit:.2f} = <b>{chance * fit:.2f}</b>"],
             [
                 "score = confidence × Pr(dog | object)",
@@ -82,7 +82,7 @@ def crowding(picture: Image.Image, truth: Truth) -> None:
         for box, centre, kept in zip(boxes, centres.tolist(), target[0, ..., 5:].amax(dim=(0, 1)), strict=True):
             mark(canvas, box, "" if kept else "lost", TRUE if kept else BAD, 2)
             canvas.dot(centre, TRUE if kept else BAD)
-        return canvas.picture, facts(
+        return canvas.image, facts(
             ["objects lost", f"<b>{lost} of {len(boxes)}</b>"],
             ["empty cells", f"{S * S - len(boxes) + lost} of {S * S}"],
             ["outputs, with B = 2 and C = 20", f"{30 * S * S:,}"],

@@ -5,10 +5,10 @@ from PIL import Image
 from torch import Tensor
 
 from ...boxes import Truth, iou, pixels_to_unit, xyxy_to_cxcywh
+from ...families.look import Look
 from ...grid import Grid
-from ...look import Look
 from ...loss import Loss, responsible_predictor, yolo_loss
-from ...plots.charts import BLUE, GREEN, GREY, ORANGE, RED, chart, to_picture
+from ...plots.charts import BLUE, GREEN, GREY, ORANGE, RED, chart, to_image
 from ...plots.curves import TERMS
 from ..material import labelled_photo
 from ..widgets import choice, explore, slider
@@ -35,7 +35,7 @@ def responsibility() -> None:
             mark(canvas, boxes[b], f"box {b}", colour, 5 if b == winner else 1.5)
             lesson = f"<b>fit the truth; confidence {fit:.2f}</b>" if b == winner else "confidence 0"
             rows.append([f"box {b}", f"{confidence:.2f}", f"{fit:.2f}", lesson])
-        return canvas.picture, facts(*rows, header=["", "confidence", "IoU", "is taught"])
+        return canvas.image, facts(*rows, header=["", "confidence", "IoU", "is taught"])
 
     explore(
         draw,
@@ -58,7 +58,7 @@ def centre_term() -> None:
         canvas.line(centre, [true_x, true_y], "white")
         canvas.dot([true_x, true_y], TRUE)
         canvas.dot(centre, GUESS)
-        return canvas.picture, facts(
+        return canvas.image, facts(
             [f"({x:.2f} − {want_x:.2f})²", f"{(x - want_x) ** 2:.3f}"],
             [f"({y:.2f} − {want_y:.2f})²", f"{(y - want_y) ** 2:.3f}"],
             ["<b>centre term, before λ</b>", f"<b>{(x - want_x) ** 2 + (y - want_y) ** 2:.3f}</b>"],
@@ -95,7 +95,7 @@ def size_term() -> None:
         rows = [
             [name, f"{here[name]:.5f}", f"{large[name]:.5f}", f"<b>{here[name] / large[name]:.1f}</b>"] for name in here
         ]
-        return to_picture(axes.figure), facts(*rows, header=["cost", f"at w = {width:.2f}", "at w = 0.8", "ratio"])
+        return to_image(axes.figure), facts(*rows, header=["cost", f"at w = {width:.2f}", "at w = 0.8", "ratio"])
 
     explore(draw, width=slider("true width", 0.1, 0.02, 0.9, 0.01), error=slider("error", 0.02, 0.01, 0.2, 0.01))
 
@@ -112,7 +112,7 @@ def object_term() -> None:
         axes.plot(confidence, (confidence - wanted) ** 2, "o", color="black", clip_on=False)
         axes.legend(loc="upper center")
         slope = 2 * (confidence - wanted)
-        return to_picture(axes.figure), facts(
+        return to_image(axes.figure), facts(
             [f"({confidence:.2f} − {wanted:.2f})²", f"<b>{(confidence - wanted) ** 2:.3f}</b>"],
             ["gradient", f"{slope:z.2f}"],
             note="The confidence stays."
@@ -143,7 +143,7 @@ def no_object_term() -> None:
         axes.plot(steps, wanted + unwanted, color="black", label="their sum")
         axes.axvline(best, color=GREY, linestyle=":", label="cheapest")
         axes.legend(loc="upper right", fontsize=8)
-        return to_picture(axes.figure), facts(
+        return to_image(axes.figure), facts(
             ["boxes pulled up to an IoU of 0.7", f"{objects}"],
             ["boxes pulled down to 0", f"{98 - objects}"],
             ["<b>cheapest confidence</b>", f"<b>{best:.3f}</b>"],
@@ -168,7 +168,7 @@ def class_term() -> None:
             [f"{name}: {occupied:d} × ({value:.2f} − {name == 'dog' and occupied:d})²", f"{error:.3f}"]
             for (name, value), error in zip(outputs.items(), errors, strict=True)
         ]
-        return to_picture(axes.figure), facts(
+        return to_image(axes.figure), facts(
             *rows, ["<b>class term</b>", f"<b>{sum(errors):.3f}</b>"], ["sum of the outputs", f"{sum(values):.2f}"]
         )
 
@@ -188,7 +188,7 @@ def lambdas(look: Look, truth: Truth) -> None:
         axes.bar(names, [float(term) for term in loss], color=[TERMS[name] for name in Loss._fields])
         axes.set_ylim(0, axes.dataLim.y1 * 1.05 + 1e-6)
         rows = [[name, f"{term:.3f}", f"{term / loss.total:.0%}"] for name, term in zip(names, loss, strict=True)]
-        return to_picture(axes.figure), facts(*rows, header=["term", "loss", "share"])
+        return to_image(axes.figure), facts(*rows, header=["term", "loss", "share"])
 
     explore(
         draw,

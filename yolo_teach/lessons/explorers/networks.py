@@ -8,7 +8,7 @@ from ...models.layers import Layer
 from ...models.summary import receptive_fields
 from ...models.yolov1 import TABLES
 from ...plots import fit
-from ...plots.charts import BLUE, ORANGE, chart, to_picture
+from ...plots.charts import BLUE, ORANGE, chart, to_image
 from ..exercises.networks import conv_cost
 from ..widgets import choice, explore, slider
 from .common import GUESS, OTHER, box_at, canvas_on, facts, mark
@@ -38,7 +38,7 @@ def layers(picture: Image.Image) -> None:
         canvas.fill(box_at(middle, middle, field, field).tolist(), OTHER, 0.25)
         mark(canvas, box_at(middle, middle, field, field).clamp(0, 448), "what it sees", OTHER)
         canvas.fill(canvas.cell(side, side // 2, side // 2), GUESS, 1)
-        return canvas.picture, facts(
+        return canvas.image, facts(
             [f"layer {number}", f"<b>{layer.kind} {layer.kernel}×{layer.kernel}, stride {layer.stride}</b>"],
             ["output", f"{side} × {side} × {channels}"],
             ["parameters", f"{parameters:,}"],
@@ -76,7 +76,7 @@ def costs() -> None:
             [name, *(f"{sum(cost[k] for cost in part) / 1e6:,.0f}" for k in (0, 1))] for name, part in parts.items()
         ]
         note = f"The last map is {last} × {last} × {channels}."
-        return to_picture(axes.figure), facts(*table, header=["in millions", "parameters", "FLOPs"], note=note)
+        return to_image(axes.figure), facts(*table, header=["in millions", "parameters", "FLOPs"], note=note)
 
     explore(
         draw,

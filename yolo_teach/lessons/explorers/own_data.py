@@ -8,7 +8,7 @@ from PIL import Image
 from ...boxes import cxcywh_to_xyxy, iou, pixels_to_unit, xyxy_to_cxcywh
 from ...data.check import lost_to_grid
 from ...data.dataset import Dataset
-from ...data.picture import read_picture
+from ...data.images import read_picture
 from ...plots import draw_truth
 from ..material import labelled_photo
 from ..widgets import choice, explore, slider
@@ -31,7 +31,7 @@ def misreading() -> None:
         canvas, box = canvas_on(picture), readings[reading]
         mark(canvas, true, "the dog", TRUE)
         mark(canvas, box.clamp(0, 1), "as read", BAD, 2)
-        return canvas.picture, facts(
+        return canvas.image, facts(
             ["the row", numbers(row)],
             ["corners, as read", numbers(box)],
             ["IoU with the dog", f"<b>{iou(box.clamp(0, 1), true):.2f}</b>"],

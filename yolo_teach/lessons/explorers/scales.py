@@ -3,9 +3,9 @@
 import torch
 from PIL import Image
 
-from ...anchor_look import AnchorLook
 from ...boxes import Truth, iou
-from ...plots.charts import BLUE, ORANGE, chart, to_picture
+from ...families.anchor_look import AnchorLook
+from ...plots.charts import BLUE, ORANGE, chart, to_image
 from ..exercises.anchors import shape_iou
 from ..exercises.scales import ANCHORS, owner_of
 from ..widgets import explore, slider
@@ -25,7 +25,7 @@ def which_scale(picture: Image.Image) -> None:
             [f"{k}: {w:.0f}×{h:.0f}", str((8, 16, 32)[k // 3]), f"<b>▶ {fit:.2f}</b>" if k == anchor else f"{fit:.2f}"]
             for k, ((w, h), fit) in enumerate(zip(ANCHORS.tolist(), shape_iou(box[None, 2:], ANCHORS)[0], strict=True))
         ]
-        return canvas.picture, facts(*rows, header=["anchor", "stride", "shape IoU"], note="The best anchor is dashed.")
+        return canvas.image, facts(*rows, header=["anchor", "stride", "shape IoU"], note="The best anchor is dashed.")
 
     explore(draw, width=slider("width", 70, 4, 400), height=slider("height", 50, 4, 400))
 
@@ -42,7 +42,7 @@ def rivals_or_not() -> None:
         axes.bar(torch.arange(3) + 0.2, z.sigmoid(), 0.4, color=ORANGE, label="sigmoids (v3)")
         axes.set_xticks(range(3), list(logits))
         axes.legend(ncols=2, loc="upper center")
-        return to_picture(axes.figure), facts(
+        return to_image(axes.figure), facts(
             ["sum of the softmax", "1.00"], ["sum of the sigmoids", f"{z.sigmoid().sum():.2f}"]
         )
 
@@ -65,7 +65,7 @@ def ignore_rule(picture: Image.Image, truth: Truth, anchor_look: AnchorLook) -> 
             mark(canvas, boxes[slot], "", OTHER if fits[slot] > limit else BAD, 1)
         mark(canvas, boxes[owners[0]], "responsible", TRUE)
         punished = fits[fits <= limit]
-        return canvas.picture, facts(
+        return canvas.image, facts(
             ["green: pushed towards 1", str(len(owners))],
             ["blue: ignored", f"<b>{len(fits) - len(punished)}</b>"],
             ["pink: pushed towards 0", f"{len(punished) - len(owners):,}"],

@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 
 from ...boxes import Detections, Truth, iou
-from ...look import Output
+from ...families.look import Output
 from ...metrics import (
     HIT,
     IGNORED,
@@ -21,7 +21,7 @@ from ...metrics import (
     rankings,
 )
 from ...plots import fit
-from ...plots.charts import BLUE, GREY, ORANGE, chart, to_picture
+from ...plots.charts import BLUE, GREY, ORANGE, chart, to_image
 from ..widgets import choice, explore, slider
 from .common import BAD, OTHER, TRUE, canvas_on, facts, mark
 
@@ -44,7 +44,7 @@ def matching(picture: Image.Image, output: Output, truth: Truth) -> None:
             word = {HIT: "<b>hit</b>", MISS: why, IGNORED: "ignored: difficult"}[verdict]
             rows.append([f"{k} {found.names[k]}", f"{found.scores[k]:.2f}", f"{fits[k]:.2f}", word])
         note = f"White boxes are the truth. Found: {verdicts.count(HIT)} of {int((~truth.difficult).sum())} objects."
-        return canvas.picture, facts(*rows, header=["", "score", "IoU", "verdict"], note=note)
+        return canvas.image, facts(*rows, header=["", "score", "IoU", "verdict"], note=note)
 
     explore(
         draw,
@@ -82,7 +82,7 @@ def curve(ranking: Ranking, name: str) -> None:
         )
         axes.legend(loc="lower left")
         return (
-            to_picture(axes.figure),
+            to_image(axes.figure),
             facts(
                 ["precision at this threshold", f"{found} / {kept} = {found / kept:.2f}" if kept else "no detections"],
                 ["recall at this threshold", f"{found} / {ranking.objects} = {found / ranking.objects:.2f}"],
@@ -124,6 +124,6 @@ def strictness(detections: dict[str, Sequence[Detections]], truths: Sequence[Tru
         axes.axvline(needed, color="black", linestyle=":")
         axes.legend(loc="lower left")
         rows = [[name, f"<b>{values[round(10 * needed) - 1]:.1f}</b>"] for name, values in scores.items()]
-        return to_picture(axes.figure), facts(*rows, header=["", f"mAP at IoU {needed:.1f}"])
+        return to_image(axes.figure), facts(*rows, header=["", f"mAP at IoU {needed:.1f}"])
 
     explore(draw, needed=slider("IoU needed", 0.5, 0.1, 0.9, 0.1))

@@ -3,8 +3,8 @@
 from PIL import Image
 
 from ...boxes import Truth, iou
+from ...families.regions import Regions
 from ...plots.canvas import class_colour
-from ...regions import Regions
 from ..exercises.stages import window_boxes
 from ..widgets import choice, explore, slider
 from .common import GUESS, OTHER, TRUE, canvas_on, facts, mark
@@ -22,7 +22,7 @@ def windows(picture: Image.Image, truth: Truth, classes: tuple[str, ...]) -> Non
         for label, value, row in zip(truth.labels.tolist(), fits, best, strict=True):
             mark(canvas, boxes[row], f"{classes[label]}: IoU {value:.2f}", class_colour(label, classes))
             rows.append([f"best IoU with the {classes[label]}", f"{value:.2f}"])
-        return canvas.picture, facts(
+        return canvas.image, facts(
             *rows, note="No classifier runs here: these are the best windows that it could pick."
         )
 
@@ -45,7 +45,7 @@ def proposals(picture: Image.Image, regions: Regions, truth: Truth) -> None:
             rows = [
                 [regions.classes[label], f"{fit:.2f}"] for label, fit in zip(truth.labels.tolist(), fits, strict=True)
             ]
-            return canvas.picture, facts(*rows, header=["object (green)", f"best IoU among {rank}"])
+            return canvas.image, facts(*rows, header=["object (green)", f"best IoU among {rank}"])
         own = Regions(regions.tensor[rank - 1 : rank], regions.classes, regions.size).candidates(0)
         own = own[own.scores.argsort(descending=True)[:3]]
         mark(canvas, boxes[rank - 1], f"proposal {rank}", GUESS)
@@ -53,7 +53,7 @@ def proposals(picture: Image.Image, regions: Regions, truth: Truth) -> None:
             mark(canvas, own.boxes[0], f"corrected, as {own.names[0]}", OTHER)
         rows = [[name, f"{score:.2f}"] for name, score in zip(own.names, own.scores.tolist(), strict=True)]
         background = ["background", f"{1 - regions.tensor[rank - 1, 1:, 4].sum():z.2f}"]
-        return canvas.picture, facts(*rows, background, header=[f"The second stage on proposal {rank}", "probability"])
+        return canvas.image, facts(*rows, background, header=[f"The second stage on proposal {rank}", "probability"])
 
     explore(
         draw,

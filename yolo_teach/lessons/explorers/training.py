@@ -10,7 +10,7 @@ from ...boxes import Truth, pixels_to_unit, xyxy_to_cxcywh
 from ...data.augment import Views
 from ...grid import Grid
 from ...plots import fit
-from ...plots.charts import BLUE, GREY, chart, to_picture
+from ...plots.charts import BLUE, GREY, chart, to_image
 from ...presets import RECIPES
 from ..exercises.grid import box_numbers
 from ..widgets import choice, explore, slider
@@ -38,7 +38,7 @@ def augmentation(picture: Image.Image, truth: Truth, classes: tuple[str, ...]) -
                     *([f"{row}, {column}", numbers(box_numbers(box, 7))] if kept else ["none", "too little in view"]),
                 ]
             )
-        return canvas.picture, facts(*rows, header=["object", "row, column", "x, y, √w, √h"])
+        return canvas.image, facts(*rows, header=["object", "row, column", "x, y, √w, √h"])
 
     explore(
         draw,
@@ -66,7 +66,7 @@ def schedule() -> None:
         )
         axes.plot([step / 4 for step in range(540)], [1000 * rate for rate in rates], color=BLUE)
         axes.axvline(epoch, color=GREY, linestyle=":")
-        return to_picture(axes.figure), facts(
+        return to_image(axes.figure), facts(
             ["optimiser", recipe.optimizer],
             [f"rate in epoch {epoch}", f"{rates[4 * epoch]:.5f}"],
             ["share of the rates' sum used so far", f"{sum(rates[: 4 * epoch]) / sum(rates):.1%}"],

@@ -7,9 +7,9 @@ from torchvision.transforms.functional import to_pil_image, to_tensor
 from ...boxes import pixels_to_unit
 from ...data.augment import Views
 from ...data.dataset import Dataset
-from ...data.picture import read_picture
+from ...data.images import read_picture
 from ...plots.canvas import class_colour
-from ...plots.charts import BLUE, ORANGE, chart, to_picture
+from ...plots.charts import BLUE, ORANGE, chart, to_image
 from ..exercises.tricks import ciou, ciou_parts
 from ..widgets import explore, slider
 from .common import box_at, canvas_on, facts, mark
@@ -29,7 +29,7 @@ def box_losses() -> None:
         overlap, distance, alpha, v = ciou_parts(box := box_at(x, 0, width, height), truth)
         axes.plot([x, x], [1 - overlap, 1 - ciou(box, truth)], "ko")
         axes.legend(loc="upper center", ncols=2)
-        return to_picture(axes.figure), facts(
+        return to_image(axes.figure), facts(
             ["IoU", f"{overlap:.3f}"],
             ["− d² / c²", f"{distance:.3f}"],
             [f"− α v = {alpha:.2f} × {v:.2f}", f"{alpha * v:.3f}"],
@@ -62,7 +62,7 @@ def mosaic(dataset: Dataset) -> None:
         canvas.line([0, y], [1, y], "white")
         for box, label in zip(boxes[0], labels[0].tolist(), strict=True):
             mark(canvas, box, dataset.classes[label], class_colour(label, dataset.classes))
-        return canvas.picture, facts(
+        return canvas.image, facts(
             ["the parts meet at", f"{x:.2f}, {y:.2f}"],
             ["objects in the four pictures", str(sum(len(each.truth) for each in four))],
             ["objects in the mosaic", f"<b>{len(boxes[0])}</b>"],

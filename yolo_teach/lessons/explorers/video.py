@@ -4,12 +4,12 @@ from PIL import Image
 
 from ...boxes import Detections, Truth, iou, pixels_to_unit
 from ...data.shapes import Shapes
-from ...detector import Detector
+from ...inference.detector import Detector
+from ...inference.video import ClipRun
 from ...metrics import HIT, match
 from ...plots import draw_detections
 from ...plots.canvas import Canvas
-from ...plots.pictures import OVERLAYS, draw_frame
-from ...video import ClipRun
+from ...plots.images import OVERLAYS, draw_frame
 from ..exercises.grid import count_lost
 from ..widgets import choice, explore, slider
 from .common import BAD, TRUE, canvas_on, facts, mark
@@ -43,7 +43,7 @@ def flock(detector: Detector) -> None:
         canvas.grid(7, opacity=0.4)
         for box, hit in zip(found.boxes, hits, strict=True):
             mark(canvas, box, "", TRUE if hit else BAD)
-        return canvas.picture, facts(
+        return canvas.image, facts(
             ["shapes drawn", f"{len(truth)}"],
             ["of them, lost to a shared cell", f"{count_lost(pixels_to_unit(truth.boxes, picture.size), 7)}"],
             ["found (green)", f"<b>{int(hits.sum())}</b>"],
@@ -82,7 +82,7 @@ def distortions(detector: Detector, picture: Image.Image, truth: Truth) -> None:
                 ["best detection", f"{best.names[0]} {best.scores[0]:.2f}"],
                 ["its IoU", f"<b>{iou(best.boxes[0], true.boxes[0]):.2f}</b>"],
             ]
-        return canvas.picture, facts(*rows, note="" if len(best) else "<b>Nothing scores above 0.05.</b>")
+        return canvas.image, facts(*rows, note="" if len(best) else "<b>Nothing scores above 0.05.</b>")
 
     explore(draw, kind=choice(list(changes)), step=slider("step", 2, 0, 4))
 

@@ -1,4 +1,4 @@
-"""The one picture reader: whatever comes in, an upright 8-bit RGB picture comes out."""
+"""The one image reader: whatever comes in, an upright 8-bit RGB image comes out."""
 
 import io
 import os
@@ -14,12 +14,12 @@ from torch import Tensor
 
 from ..boxes import Size
 from ..errors import InputError
-from ..files import find_files
+from ..system.files import find_files
 
 pillow_heif.register_heif_opener()
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS is the limit here
 
-PictureSource = str | os.PathLike[str] | io.BytesIO | Image.Image | np.ndarray | Tensor
+ImageSource = str | os.PathLike[str] | io.BytesIO | Image.Image | np.ndarray | Tensor
 MAX_PIXELS = 120_000_000
 SUFFIXES = {
     suffix: kind
@@ -34,7 +34,7 @@ PHOTOS = {
 _TOO_LARGE = f"larger than the limit of {MAX_PIXELS // 10**6} megapixels; scale it down first"
 
 
-def read_picture(source: PictureSource) -> Image.Image:
+def read_picture(source: ImageSource) -> Image.Image:
     """Read a file, a PIL image, an RGB array [H, W] or [H, W, channels], or a tensor [channels, H, W].
 
     Arrays and tensors hold uint8, uint16, or floats from 0 to 1. Transparent parts become white.
@@ -42,17 +42,17 @@ def read_picture(source: PictureSource) -> Image.Image:
     return read_reduced(source, None)[0]
 
 
-def read_reduced(source: PictureSource, least: int | None) -> tuple[Image.Image, Size]:
-    """The picture and its true size. A large JPEG file is decoded smaller, with sides of at least `least`."""
+def read_reduced(source: ImageSource, least: int | None) -> tuple[Image.Image, Size]:
+    """The image and its true size. A large JPEG file is decoded smaller, with sides of at least `least`."""
     if isinstance(source, Tensor):
         source = (source.movedim(0, -1) if source.ndim == 3 else source).numpy(force=True)
     if isinstance(source, np.ndarray):
         source = Image.fromarray(_to_uint8(source))
-    with _opened(source) as picture:
-        size = _upright_size(picture)
-        if least and picture is not source and min(size) > max(2 * least, 2000) and picture.draft(None, (least, least)):
-            return _to_rgb(ImageOps.exif_transpose(picture)), size
-        upright = _to_rgb(ImageOps.exif_transpose(picture))
+    with _opened(source) as image:
+        size = _upright_size(image)
+        if least and image is not source and min(size) > max(2 * least, 2000) and image.draft(None, (least, least)):
+            return _to_rgb(ImageOps.exif_transpose(image)), size
+        upright = _to_rgb(ImageOps.exif_transpose(image))
         return upright, upright.size
 
 
@@ -63,95 +63,93 @@ def photo(name: str = "dog") -> Image.Image:
     return read_picture(PHOTOS[name])
 
 
-def write_picture(path: Path, picture: Image.Image, quality: int = 92, optimize: bool = False) -> None:
+def write_image(path: Path, image: Image.Image, quality: int = 92, optimize: bool = False) -> None:
     """In the format of its suffix. Pillow itself would not notice a disk that fills up during its last write."""
-    picture.save(content := io.BytesIO(), SUFFIXES[path.suffix.lower()], quality=quality, optimize=optimize)
+    image.save(content := io.BytesIO(), SUFFIXES[path.suffix.lower()], quality=quality, optimize=optimize)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.getvalue())
 
 
-def picture_size(path: Path) -> Size:
+def image_size(path: Path) -> Size:
     """The size that `read_picture` would give, from the file's header."""
-    with _opened(path) as picture:
-        return _upright_size(picture)
+    with _opened(path) as image:
+        return _upright_size(image)
 
 
-def _upright_size(picture: Image.Image) -> Size:
+def _upright_size(image: Image.Image) -> Size:
     # Pillow reports a TIFF's size already turned, and a PNG's getexif() would decode all its pixels.
-    sideways = "exif" in picture.info and picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-    return (picture.height, picture.width) if sideways else picture.size
+    sideways = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    return (image.height, image.width) if sideways else image.size
 
 
-def find_pictures(folder: Path) -> list[Path]:
-    """The pictures in a folder and the folders below it, by name. Hidden files and folders are passed over."""
+def find_images(folder: Path) -> list[Path]:
+    """The images in a folder and the folders below it, by name. Hidden files and folders are passed over."""
     return sorted(path for path in find_files(folder) if path.suffix.lower() in SUFFIXES)
 
 
 def thumbnail(path: Path, side: int) -> tuple[Image.Image, Size]:
-    """The upright picture as a grey square, quickly; and its true size."""
-    with _opened(path) as picture:
-        size = _upright_size(picture)
-        picture.draft(None, (8 * side, 8 * side))
-        if "exif" in picture.info or picture.mode not in ("RGB", "L"):
-            picture = _to_rgb(ImageOps.exif_transpose(picture))
-        return picture.convert("L").resize((side, side), Image.Resampling.BILINEAR), size
+    """The upright image as a grey square, quickly; and its true size."""
+    with _opened(path) as image:
+        size = _upright_size(image)
+        image.draft(None, (8 * side, 8 * side))
+        if "exif" in image.info or image.mode not in ("RGB", "L"):
+            image = _to_rgb(ImageOps.exif_transpose(image))
+        return image.convert("L").resize((side, side), Image.Resampling.BILINEAR), size
 
 
 def is_plain(path: Path) -> bool:
     """Whether even the simplest program reads this file as we do."""
-    with _opened(path) as picture:
-        usual = SUFFIXES.get(path.suffix.lower()) == picture.format and path.suffix.lower() in (".jpg", ".jpeg", ".png")
-        return usual and picture.mode in ("RGB", "L") and picture.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    with _opened(path) as image:
+        usual = SUFFIXES.get(path.suffix.lower()) == image.format and path.suffix.lower() in (".jpg", ".jpeg", ".png")
+        return usual and image.mode in ("RGB", "L") and image.getexif().get(ExifTags.Base.Orientation, 1) == 1
 
 
 @contextmanager
 def _opened(source: str | os.PathLike[str] | io.BytesIO | Image.Image) -> Iterator[Image.Image]:
-    """The picture, not yet decoded. Whatever goes wrong with it inside the block becomes one line."""
+    """The image, not yet decoded. Whatever goes wrong with it inside the block becomes one line."""
     if not isinstance(source, str | os.PathLike | io.BytesIO | Image.Image):
-        raise InputError(f"a picture is a path, a PIL image, an array or a tensor, not a {type(source).__name__}")
-    name = "picture" if isinstance(source, Image.Image | io.BytesIO) else os.fspath(source)
+        raise InputError(f"an image is a path, a PIL image, an array or a tensor, not a {type(source).__name__}")
+    name = "image" if isinstance(source, Image.Image | io.BytesIO) else os.fspath(source)
     try:
         if isinstance(source, Image.Image):
             yield _within_limits(source)
         else:
             file = source if isinstance(source, io.BytesIO) else Path(source).expanduser()
-            with Image.open(file, formats=_FORMATS) as picture:
-                yield _within_limits(picture)
+            with Image.open(file, formats=_FORMATS) as image:
+                yield _within_limits(image)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise InputError(f"{name}: {_TOO_LARGE}") from error
     except UnidentifiedImageError as error:
-        raise InputError(
-            f"{name}: not a readable picture (JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP, GIF, PPM)"
-        ) from error
+        raise InputError(f"{name}: not a readable image (JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP, GIF, PPM)") from error
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
     except Exception as error:  # decoders raise many kinds of error for a damaged file
-        reason = getattr(error, "strerror", None) or f"damaged picture ({' '.join(str(error).split())})"
+        reason = getattr(error, "strerror", None) or f"damaged image ({' '.join(str(error).split())})"
         raise InputError(f"{name}: {reason}") from error
 
 
-def _within_limits(picture: Image.Image) -> Image.Image:
-    if picture.width * picture.height > MAX_PIXELS:
+def _within_limits(image: Image.Image) -> Image.Image:
+    if image.width * image.height > MAX_PIXELS:
         raise InputError(_TOO_LARGE)
-    if 0 in picture.size:
+    if 0 in image.size:
         raise InputError("has no pixels")
-    return picture
+    return image
 
 
-def _to_rgb(picture: Image.Image) -> Image.Image:
-    if picture.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
-        picture = Image.fromarray(_to_uint8(np.asarray(picture).clip(0, 65535).astype(np.uint16)))
-    elif picture.mode == "F":
-        picture = Image.fromarray(_to_uint8(np.asarray(picture)))
-    if picture.has_transparency_data:
-        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
-    picture.info.clear()  # no orientation is left to apply twice, and no GPS position to pass on
-    return picture if picture.mode == "RGB" else picture.convert("RGB")
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # 16-bit grey, which convert() would clip to white
+        image = Image.fromarray(_to_uint8(np.asarray(image).clip(0, 65535).astype(np.uint16)))
+    elif image.mode == "F":
+        image = Image.fromarray(_to_uint8(np.asarray(image)))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    image.info.clear()  # no orientation is left to apply twice, and no GPS position to pass on
+    return image if image.mode == "RGB" else image.convert("RGB")
 
 
 def _to_uint8(array: np.ndarray) -> np.ndarray:
     if array.size == 0 or not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)):
-        raise InputError(f"a picture array has shape [H, W] or [H, W, 1 to 4 channels], not {list(array.shape)}")
+        raise InputError(f"an image array has shape [H, W] or [H, W, 1 to 4 channels], not {list(array.shape)}")
     if array.shape[0] * array.shape[1] > MAX_PIXELS:
         raise InputError(f"the array is {_TOO_LARGE}")
     if array.shape[2:] == (1,):

@@ -7,20 +7,20 @@ import torch
 from PIL import ExifTags, Image
 
 from yolo_teach import InputError, photo, read_picture
-from yolo_teach.data.picture import PHOTOS, find_pictures, picture_size
+from yolo_teach.data.images import PHOTOS, find_images, image_size
 
 
 @pytest.fixture
 def upright():
     """48 × 32, and red in the top-left quarter only."""
-    picture = Image.new("RGB", (48, 32), (0, 0, 255))
-    picture.paste((255, 0, 0), (0, 0, 24, 16))
-    return picture
+    image = Image.new("RGB", (48, 32), (0, 0, 255))
+    image.paste((255, 0, 0), (0, 0, 24, 16))
+    return image
 
 
-def assert_close(picture, expected, tolerance=8):
-    assert (picture.mode, picture.size) == ("RGB", expected.size)
-    assert np.abs(np.asarray(picture, float) - np.asarray(expected, float)).mean() <= tolerance
+def assert_close(image, expected, tolerance=8):
+    assert (image.mode, image.size) == ("RGB", expected.size)
+    assert np.abs(np.asarray(image, float) - np.asarray(expected, float)).mean() <= tolerance
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tif", ".heic"])
@@ -31,7 +31,7 @@ def test_exif_orientation_is_applied_once(upright, tmp_path, suffix, orientation
     exif, path = Image.Exif(), tmp_path / f"turned{suffix}"
     exif[ExifTags.Base.Orientation] = orientation
     upright.transpose(Image.Transpose[stored]).save(path, exif=exif.tobytes())
-    assert picture_size(path) == (48, 32)
+    assert image_size(path) == (48, 32)
     with Image.open(path) as opened:
         for source in (path, str(path), opened, read_picture(path)):
             assert_close(read_picture(source), upright)
@@ -81,7 +81,7 @@ def test_arrays_and_tensors(upright):
     assert read_picture(array[..., :1]).getpixel((0, 0)) == (255, 255, 255)
 
 
-def test_the_callers_picture_is_left_alone(upright):
+def test_the_callers_image_is_left_alone(upright):
     upright.info["note"] = "mine"
     read_picture(upright).paste((0, 0, 0), (0, 0, 48, 32))
     assert (upright.info["note"], upright.getpixel((0, 0))) == ("mine", (255, 0, 0))
@@ -114,9 +114,9 @@ def png_claiming(side):
     ("content", "message"),
     [
         (None, "No such file"),
-        (b"", "not a readable picture"),
-        (b"<html>", "not a readable picture"),
-        (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 5 5\n", "not a readable picture"),
+        (b"", "not a readable image"),
+        (b"<html>", "not a readable image"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 5 5\n", "not a readable image"),
         (PHOTOS["dog"].read_bytes()[:60000], "damaged"),
         (png_claiming(11_000), "120 megapixels"),
         (png_claiming(100_000), "120 megapixels"),
@@ -137,7 +137,7 @@ def test_a_folder_is_searched_without_its_hidden_files(tmp_path):
     for name in ("b.JPG", "._b.jpg", "notes.txt", "more/a.heic", ".ipynb_checkpoints/c.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    assert find_pictures(tmp_path) == [tmp_path / "b.JPG", tmp_path / "more/a.heic"]
+    assert find_images(tmp_path) == [tmp_path / "b.JPG", tmp_path / "more/a.heic"]
 
 
 def test_bundled_photos():

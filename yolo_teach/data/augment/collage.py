@@ -1,6 +1,6 @@
-"""A training picture pieced together from cuttings of many.
+"""A training image pieced together from cuttings of many.
 
-Where objects are small, nearly all of a picture is background, and so is nearly all of the work of training on it. A
+Where objects are small, nearly all of an image is background, and so is nearly all of the work of training on it. A
 cutting shows an object with only a little of its surroundings, and objects of a rare class are cut out more often.
 """
 
@@ -14,10 +14,10 @@ import torch
 from torch import Tensor
 from torchvision.transforms.functional import resized_crop
 
-from ..boxes import Truth, area, intersection
-from .augment import MIN_VISIBLE
+from ...boxes import Truth, area, intersection
+from .views import MIN_VISIBLE
 
-ROOM = 1.5  # the least side of a cutting, in lengths of the median object. With large objects, one fills the picture.
+ROOM = 1.5  # the least side of a cutting, in lengths of the median object. With large objects, one fills the image.
 MIN_SIDE = 32
 ZOOM, STRETCH = 1.5, 1.2
 KEEP_WHOLE = 0.12  # the chance that a rectangle is not divided again
@@ -26,15 +26,15 @@ ANYWHERE = 0.15  # the share of the cuttings that are not aimed at an object
 
 @dataclass
 class Collages:
-    pictures: np.ndarray  # [N, 3, height, width] in 8 bits
+    images: np.ndarray  # [N, 3, height, width] in 8 bits
     truths: list[Truth]  # in those pixels
 
     @cached_property
     def objects(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Each object's picture [K], box [K, 4] and weight [K]."""
-        picture = torch.cat([torch.full([len(truth)], number) for number, truth in enumerate(self.truths)])
+        """Each object's image [K], box [K, 4] and weight [K]."""
+        image = torch.cat([torch.full([len(truth)], number) for number, truth in enumerate(self.truths)])
         labels = torch.cat([truth.labels for truth in self.truths])
-        return picture, torch.cat([truth.boxes for truth in self.truths]), labels.bincount()[labels] ** -0.5
+        return image, torch.cat([truth.boxes for truth in self.truths]), labels.bincount()[labels] ** -0.5
 
     @cached_property
     def least(self) -> int:
@@ -43,7 +43,7 @@ class Collages:
 
     def make(self, random: Random) -> tuple[Tensor, Truth]:
         """Pixels [3, height, width] and their objects."""
-        height, width = self.pictures.shape[2:]
+        height, width = self.images.shape[2:]
         pixels, truths = torch.empty(3, height, width, dtype=torch.uint8), []
         for x, y, across, down in _divide(0, 0, width, height, self.least, random):
             pixels[:, y : y + down, x : x + across], truth = self._cut(across, down, random)
@@ -52,25 +52,25 @@ class Collages:
 
     def _cut(self, across: int, down: int, random: Random) -> tuple[Tensor, Truth]:
         """One cutting of that size, and the objects in it."""
-        whole, size = torch.tensor(self.pictures.shape[:1:-1]), torch.tensor([across, down])
+        whole, size = torch.tensor(self.images.shape[:1:-1]), torch.tensor([across, down])
         zoom = ZOOM ** random.uniform(-1, 1) * STRETCH ** torch.tensor([random.uniform(-1, 1) for _ in "xy"])
         window = (size / zoom).ceil().long()
 
         # An object must fit. The better it fills the window the likelier it is, or large ones would hardly be seen.
-        picture, boxes, weights = self.objects
+        image, boxes, weights = self.objects
         filled = ((boxes[:, 2:] - boxes[:, :2]) / window).amax(dim=1)
         chances = (weights * filled.sqrt() * (filled <= 1)).cumsum(dim=0)
         if random.random() < ANYWHERE or not chances.any():
             number, first, last = random.randrange(len(self.truths)), torch.zeros(2), whole - window
         else:
             k = torch.searchsorted(chances, random.random() * chances[-1])
-            number, first, last = int(picture[k]), boxes[k, 2:] - window, boxes[k, :2]
+            number, first, last = int(image[k]), boxes[k, 2:] - window, boxes[k, :2]
         corner = first + torch.tensor([random.random(), random.random()]) * (last - first)
         corner = corner.round().long().clamp((whole - window).clamp(max=0), (whole - window).clamp(min=0))
 
         (left, top), (width, height), truth = corner.tolist(), window.tolist(), self.truths[number]
         pixels = resized_crop(
-            torch.tensor(self.pictures[number]), top, left, height, width, [down, across], antialias=False
+            torch.tensor(self.images[number]), top, left, height, width, [down, across], antialias=False
         )
         kept = intersection(truth.boxes, torch.cat([corner, corner + window])) > MIN_VISIBLE * area(truth.boxes)
         inside = ((truth.boxes.view(-1, 2, 2) - corner) / window).clamp(0, 1) * size

@@ -7,18 +7,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..boxes import area, intersection
+from ...boxes import area, intersection
 
 MIN_VISIBLE = 0.3  # an object of which less than this share stays in view is no longer a target
 
 
 class Views(NamedTuple):
-    """How each of N pictures changes. A point p, measured from the picture's middle, goes to scale × p + shift."""
+    """How each of N images changes. A point p, measured from the image's middle, goes to scale × p + shift."""
 
     scale: Tensor  # [N, 2] along x and y; a negative x mirrors
-    shift: Tensor  # [N, 2] in fractions of the picture
+    shift: Tensor  # [N, 2] in fractions of the image
     colour: Tensor  # [N, 2] factors for saturation and exposure
-    paste: Tensor  # [N] below 1, which object of the next picture is pasted in
+    paste: Tensor  # [N] below 1, which object of the next image is pasted in
     cut: Tensor = torch.ones(1, 2)  # [N, 2] where a mosaic's four parts meet; at (1, 1) the first is all there is
 
     def move(self, pixels: Tensor) -> Tensor:
@@ -28,7 +28,7 @@ class Views(NamedTuple):
         return functional.grid_sample(pixels, sources, align_corners=False)
 
     def join(self, pixels: Tensor) -> Tensor:
-        """Mosaics [N, channels, H, W]: each picture keeps its top left part, and the next three give the others."""
+        """Mosaics [N, channels, H, W]: each image keeps its top left part, and the next three give the others."""
         joined, (N, _, height, width) = pixels.clone() if (self.cut < 1).any() else pixels, pixels.shape
         for n, (x, y) in enumerate((self.cut * self.cut.new_tensor([width, height])).round().long().tolist()):
             joined[n, :, :y, x:] = pixels[(n + 1) % N, :, :y, x:]
@@ -67,18 +67,18 @@ class Views(NamedTuple):
         saturation, exposure = self.colour.T[..., None, None, None]
         return pixels.amax(dim=1, keepdim=True).lerp(pixels, saturation).mul_(exposure).clamp_(0, 1)
 
-    def move_boxes(self, unit_boxes: Tensor, picture: Tensor, side: int | None = None) -> tuple[Tensor, Tensor]:
-        """Move boxes [K, 4], each with its picture [K]. Also says which of them [K] are still in view.
+    def move_boxes(self, unit_boxes: Tensor, image: Tensor, side: int | None = None) -> tuple[Tensor, Tensor]:
+        """Move boxes [K, 4], each with its image [K]. Also says which of them [K] are still in view.
 
         With `side`, they follow `move_patches`, which repeats and skips whole patches.
         """
-        corners = (unit_boxes.view(-1, 2, 2) - 0.5) * self.scale[picture, None] + 0.5 + self.shift[picture, None]
+        corners = (unit_boxes.view(-1, 2, 2) - 0.5) * self.scale[image, None] + 0.5 + self.shift[image, None]
         moved = torch.cat([corners.amin(dim=1), corners.amax(dim=1)], dim=1)
         visible = moved.clamp(0, 1)
         in_view = area(visible) > MIN_VISIBLE * area(moved)
         if side:  # an edge goes to the share of the new patches that come from before it
-            before = (unit_boxes.view(-1, 2, 2, 1) * side - self._sources(side)[picture, None]).clamp(0, 1).mean(dim=-1)
-            corners = torch.where(self.scale[picture, None] < 0, 1 - before, before)
+            before = (unit_boxes.view(-1, 2, 2, 1) * side - self._sources(side)[image, None]).clamp(0, 1).mean(dim=-1)
+            corners = torch.where(self.scale[image, None] < 0, 1 - before, before)
             visible = torch.cat([corners.amin(dim=1), corners.amax(dim=1)], dim=1)
         return visible, in_view & (area(visible) > 0)
 
@@ -89,14 +89,14 @@ class Augmentation:
 
     zoom: float = 1.0
     stretch: float = 1.0  # a further factor for each axis on its own
-    shift: float = 0.0  # as a share of the picture
+    shift: float = 0.0  # as a share of the image
     flip: bool = False
     colour: float = 1.0  # saturation and exposure; cached features cannot be recoloured
-    paste: float = 0.0  # the chance of an object from another picture; meant for features, not pixels
-    mosaic: float = 0.0  # the chance of a picture made of four; for pixels only
-    collage: float = 0.0  # the chance of a picture made of many cuttings; for pixels only
-    restyle: float = 0.0  # the chance of a copy that looks painted or drawn; each picture has one, made beforehand
-    dropout: float = 0.0  # the share of a picture's channels that are set to zero; for cached features only
+    paste: float = 0.0  # the chance of an object from another image; meant for features, not pixels
+    mosaic: float = 0.0  # the chance of an image made of four; for pixels only
+    collage: float = 0.0  # the chance of an image made of many cuttings; for pixels only
+    restyle: float = 0.0  # the chance of a copy that looks painted or drawn; each image has one, made beforehand
+    dropout: float = 0.0  # the share of an image's channels that are set to zero; for cached features only
 
     def draw(self, count: int, generator: torch.Generator) -> Views:
         zoom, flip, stretch, shift, colour = (2 * torch.rand(count, 8, generator=generator) - 1).split(

@@ -7,13 +7,13 @@ import shutil
 from functools import cache
 from pathlib import Path
 
-from .errors import InputError
-from .files import atomically, read_text
+from ..errors import InputError
+from ..system.files import atomically, read_text
 
 
 def notebooks() -> list[Path]:
     """They lie inside an installed package, and beside the package in a clone."""
-    package = Path(__file__).parent
+    package = Path(__file__).parents[1]
     home = package if (package / "notebooks").is_dir() else package.parent
     return sorted(home.glob("notebooks/[0-9]*.ipynb"))
 

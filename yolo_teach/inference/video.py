@@ -16,13 +16,13 @@ import torch
 from PIL import Image
 from tqdm.auto import tqdm
 
-from .data.clip import MAX_FPS, Clip, open_clip, writing
-from .data.picture import read_picture
+from ..data.clip import MAX_FPS, Clip, open_clip, writing
+from ..data.images import read_picture
+from ..errors import InputError
+from ..families.look import MAX_IOU, THRESHOLD, Output, check_share
+from ..plots.images import OVERLAYS, draw_frame
 from .detector import Detector
-from .errors import InputError
-from .look import MAX_IOU, THRESHOLD, Output, check_share
 from .model import to_input
-from .plots.pictures import OVERLAYS, draw_frame
 
 MAX_SECONDS = 3600
 MAX_GIGABYTES = 20  # of outputs. A frame's takes 6 kB for YOLOv1, and 8 MB for YOLOv3 at 608 pixels.
@@ -62,7 +62,7 @@ class ClipRun:
     def picture(self, frame: int) -> Image.Image:
         """That frame with nothing drawn on it, at half size if it is large. `draw_frame` puts its boxes on it."""
         if not self.jpeg_ends:
-            raise InputError("the pictures of this run were not kept")
+            raise InputError("the images of this run were not kept")
         frame = range(len(self))[frame]
         return read_picture(
             io.BytesIO(self.jpegs[self.jpeg_ends[frame - 1] if frame else 0 : self.jpeg_ends[frame]].data)
@@ -86,13 +86,13 @@ def detect_clip(
     threshold: float = THRESHOLD,
     max_iou: float = MAX_IOU,
     overlay: str = OVERLAYS[0],
-    keep_pictures: bool = True,
+    keep_images: bool = True,
     on_frame: Callable[[int, int | None], None] | None = None,
 ) -> ClipRun:
     """Look at each frame from `start` to `end` seconds, or at `fps` frames of each second.
 
     `out` is an MP4 file to write, with boxes, the measured rate and the sound. `on_frame` gets the frames done and
-    expected; if it raises, the run stops and leaves no file. `keep_pictures` takes about 50 kB of temporary
+    expected; if it raises, the run stops and leaves no file. `keep_images` takes about 50 kB of temporary
     disk for each frame.
     """
     clip, target = open_clip(Path(path).expanduser()), Path(out).expanduser() if out else None
@@ -107,7 +107,7 @@ def detect_clip(
     began, in_network, done = time.perf_counter(), 0.0, 0
     ends: list[int] = []
     with ExitStack() as stack:
-        file, pictures = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
+        file, images = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
         add = stack.enter_context(writing(target, fps, clip, start, end)) if target else None
         bar = stack.enter_context(
             tqdm(desc="Looking", total=expected, unit=" frames", leave=False, disable=bool(on_frame) or None)
@@ -121,9 +121,9 @@ def detect_clip(
             if (expected or done) * tensor.nbytes > MAX_GIGABYTES * 10**9:
                 raise InputError(f"this model's outputs would pass the limit of {MAX_GIGABYTES} GB; take fewer frames")
             file.write(tensor.contiguous().numpy().data)
-            if keep_pictures:
-                frame.reduce(1 + (max(frame.size) > 1000)).save(pictures, "JPEG", quality=85)
-                ends.append(pictures.tell())
+            if keep_images:
+                frame.reduce(1 + (max(frame.size) > 1000)).save(images, "JPEG", quality=85)
+                ends.append(images.tell())
             if add:
                 caption = f"{done / (time.perf_counter() - began):.1f} FPS"
                 add(draw_frame(frame, detector.read(tensor, clip.size), threshold, max_iou, overlay, caption))
@@ -131,8 +131,8 @@ def detect_clip(
             if on_frame:
                 on_frame(done, expected)
         file.flush()
-        pictures.flush()
-        jpegs = np.memmap(pictures, np.uint8, "r") if ends else np.zeros(0)
+        images.flush()
+        jpegs = np.memmap(images, np.uint8, "r") if ends else np.zeros(0)
         tensors = np.memmap(file, np.float32, "r", shape=(done, *tensor.shape))
     return ClipRun(detector, clip, start, fps, tensors, jpegs, ends, in_network, time.perf_counter() - began)
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from .data.augment import Augmentation
-from .errors import InputError
-from .models import later, yolov1
-from .models.graph import AnchorDesign
-from .models.head import BackboneDesign
-from .models.network import Design, check_width
-from .models.two_stage import TwoStageDesign
-from .training.recipe import Recipe
+from ..data.augment import Augmentation
+from ..errors import InputError
+from ..models import later, yolov1
+from ..models.graph import AnchorDesign
+from ..models.head import BackboneDesign
+from ..models.network import Design, check_width
+from ..models.two_stage import TwoStageDesign
+from ..training.recipe import Recipe
 
 DINO = "vit_small_patch14_dinov2.lvd142m"
 MOBILENET = "mobilenetv2_100.ra_in1k"

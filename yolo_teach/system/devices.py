@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 import torch
 
-from .errors import InputError
+from ..errors import InputError
 
 _mps_lock = threading.RLock()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from .errors import InputError
+from ..errors import InputError
 
 
 def read_text(path: Path, max_megabytes: int = 100) -> str:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from .errors import InputError
+from ..errors import InputError
 
 NAMES = "a name: voc (default), voc-fast, two-stage, masks, shapes, darknet-v1, darknet-v3-tiny, darknet-v4-tiny, ..."
 TRAINED = ("cfg", "names", "device", "backbone", "size")  # the options that `load` takes

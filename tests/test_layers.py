@@ -1,4 +1,4 @@
-"""Imports go down the floors, never up. The table is that of docs/architecture.md."""
+"""Imports go down the layers, never up. The table is that of docs/architecture.md."""
 
 import ast
 from importlib.util import resolve_name
@@ -10,15 +10,15 @@ PACKAGE = Path(__file__).parents[1] / "yolo_teach"
 ROWS = [
     [cell.strip() for cell in line.split("|")[1:3]]
     for line in (PACKAGE.parent / "docs/architecture.md").read_text(encoding="utf-8").splitlines()
-    if line.startswith(("| faces", "| jobs", "| parts", "| ideas"))
+    if line.startswith(("| interfaces", "| workflows", "| components", "| equations"))
 ]
-FLOOR = {name.removesuffix(".py").rstrip("/"): floor for floor, names in ROWS for name in names.split("`")[1::2]}
-ORDER = ["ideas", "parts", "jobs", "faces"]
+LAYER = {name.removesuffix(".py").rstrip("/"): layer for layer, names in ROWS for name in names.split("`")[1::2]}
+ORDER = ["equations", "components", "workflows", "interfaces"]
 FORBIDDEN = {
-    "ideas": {"gradio", "ipywidgets", "IPython", "matplotlib", "pathlib", "os", "PIL", "timm", "safetensors"},
-    "parts": {"gradio", "ipywidgets", "IPython", "matplotlib"},
-    "jobs": {"gradio", "ipywidgets", "IPython"},
-    "faces": set(),
+    "equations": {"gradio", "ipywidgets", "IPython", "matplotlib", "pathlib", "os", "PIL", "timm", "safetensors"},
+    "components": {"gradio", "ipywidgets", "IPython", "matplotlib"},
+    "workflows": {"gradio", "ipywidgets", "IPython"},
+    "interfaces": set(),
 }
 
 
@@ -35,10 +35,10 @@ def imports(path):
 @pytest.mark.parametrize(
     "name", sorted(each.stem for each in PACKAGE.glob("[a-z]*") if each.suffix == ".py" or any(each.glob("*.py")))
 )
-def test_a_module_imports_only_from_its_own_floor_and_below(name):
+def test_a_module_imports_only_from_its_own_layer_and_below(name):
     for path in [*PACKAGE.glob(f"{name}.py"), *(PACKAGE / name).rglob("*.py")]:
         for top, *rest in imports(path):
-            assert top not in FORBIDDEN[FLOOR[name]], path
+            assert top not in FORBIDDEN[LAYER[name]], path
             if top == "yolo_teach" and rest[0] != name:
-                assert ORDER.index(FLOOR[rest[0]]) <= ORDER.index(FLOOR[name]), f"{path} imports {rest[0]}"
+                assert ORDER.index(LAYER[rest[0]]) <= ORDER.index(LAYER[name]), f"{path} imports {rest[0]}"
                 assert rest[0] not in ("cli", "app", "lessons"), f"{path} imports {rest[0]}"

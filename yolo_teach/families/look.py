@@ -1,4 +1,4 @@
-"""One pass of a network over one picture, and each step from its tensor to detections."""
+"""One pass of a network over one image, and each step from its tensor to detections."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,16 +6,16 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from .boxes import Detections, Size, area, nms, unit_to_pixels
-from .errors import InputError
-from .grid import Decoded, Grid
+from ..boxes import Detections, Size, area, nms, unit_to_pixels
+from ..errors import InputError
+from ..grid import Decoded, Grid
 
 THRESHOLD = 0.2  # Darknet's settings for showing detections
 MAX_IOU = 0.4
 
 
 class Output:
-    """What any detector said about one picture."""
+    """What any detector said about one image."""
 
     tensor: Tensor
     classes: tuple[str, ...]
@@ -36,7 +36,7 @@ class Look(Output):
     tensor: Tensor  # [S, S, 5B+C] as the network gave it
     grid: Grid
     classes: tuple[str, ...]
-    size: Size  # of the upright picture
+    size: Size  # of the upright image
 
     @cached_property
     def decoded(self) -> Decoded:
@@ -44,7 +44,7 @@ class Look(Output):
 
     @cached_property
     def boxes(self) -> Tensor:
-        """Every cell's boxes [S, S, B, 4] in pixels, cut off at the picture's edges."""
+        """Every cell's boxes [S, S, B, 4] in pixels, cut off at the image's edges."""
         return unit_to_pixels(self.decoded.unit_boxes.clamp(0, 1), self.size)
 
     def candidates(self, threshold: float = THRESHOLD) -> Detections:
@@ -63,7 +63,7 @@ class Look(Output):
             raise InputError(f"rows and columns run from 0 to {self.grid.S - 1}; there is no cell {row}, {column}")
 
     def __repr__(self) -> str:
-        return f"Look({self.grid}, picture {self.size[0]}×{self.size[1]})"
+        return f"Look({self.grid}, image {self.size[0]}×{self.size[1]})"
 
 
 def check_share(name: str, value: float) -> float:

@@ -1,4 +1,4 @@
-"""One pass of a detector with anchors over one picture: what `Look` is to YOLOv1."""
+"""One pass of a detector with anchors over one image: what `Look` is to YOLOv1."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,9 +6,9 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from .anchors import Anchors
-from .boxes import Detections, Size, area
-from .errors import InputError
+from ..anchors import Anchors
+from ..boxes import Detections, Size, area
+from ..errors import InputError
 from .look import THRESHOLD, Output, check_share
 
 MAX_CANDIDATES = 3000  # of up to two million pairs of a slot and a class
@@ -19,11 +19,11 @@ class AnchorLook(Output):
     tensor: Tensor  # [P, 5 + C] as the network gave it
     anchors: Anchors
     classes: tuple[str, ...]
-    size: Size  # of the upright picture
-    window: Tensor  # [4] what the network's input showed, in the picture's pixels; larger than it if there were bars
+    size: Size  # of the upright image
+    window: Tensor  # [4] what the network's input showed, in the image's pixels; larger than it if there were bars
 
     def to_pixels(self, unit_boxes: Tensor) -> Tensor:
-        """Fractions [..., 4] of the network's input to pixels of the picture."""
+        """Fractions [..., 4] of the network's input to pixels of the image."""
         return self.window[:2].repeat(2) + unit_boxes * (self.window[2:] - self.window[:2]).repeat(2)
 
     def to_unit(self, boxes: Tensor) -> Tensor:
@@ -32,7 +32,7 @@ class AnchorLook(Output):
         return (boxes - corner) / (opposite - corner)
 
     def boxes(self, which: Tensor | slice = slice(None)) -> Tensor:
-        """The boxes [..., 4] of those slots in pixels, cut off at the picture's edges."""
+        """The boxes [..., 4] of those slots in pixels, cut off at the image's edges."""
         boxes = self.to_pixels(self.anchors.unit_boxes(self.tensor[which, :4], which))
         return boxes.clamp(min=0).minimum(torch.tensor([*self.size, *self.size]))
 
@@ -63,4 +63,4 @@ class AnchorLook(Output):
             raise InputError(f"{self} has no cell {row}, {column} at scale {scale}")
 
     def __repr__(self) -> str:
-        return f"AnchorLook({self.anchors}, picture {self.size[0]}×{self.size[1]})"
+        return f"AnchorLook({self.anchors}, image {self.size[0]}×{self.size[1]})"

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from torch import Tensor, nn, zeros
 
+from ..errors import InputError
+from ..models.fast import to_onnx
+from ..system.files import atomically
 from .detector import Detector
-from .errors import InputError
-from .files import atomically
-from .models.fast import to_onnx
 
 MAX_WEIGHTS = 500_000_000  # an ONNX file holds 2 GB
 
@@ -34,7 +34,7 @@ def write_onnx(detector: Detector, path: Path) -> None:
     network = detector.network
     if not network.design.exports:
         raise InputError(
-            f"{detector.origin} is a two-stage detector, whose steps depend on the picture; it does not export"
+            f"{detector.origin} is a two-stage detector, whose steps depend on the image; it does not export"
         )
     if sum(each.numel() for each in network.parameters()) > MAX_WEIGHTS:
         raise InputError(f"{detector.origin} is too large for an ONNX file")

@@ -1,15 +1,15 @@
-"""Detections, each step that leads to them, and one cell, drawn on the picture."""
+"""Detections, each step that leads to them, and one cell, drawn on the image."""
 
 from collections.abc import Sequence
 
 from PIL import Image
 from torch import Tensor
 
-from ..anchor_look import AnchorLook
 from ..boxes import Detections, Truth, unit_to_pixels, xyxy_to_cxcywh
 from ..errors import InputError
-from ..look import MAX_IOU, THRESHOLD, Look, Output
-from ..regions import Regions
+from ..families.anchor_look import AnchorLook
+from ..families.look import MAX_IOU, THRESHOLD, Look, Output
+from ..families.regions import Regions
 from .anchors import lattice, scale_names
 from .canvas import LONGEST, TRUE_COLOUR, Canvas, Lattice, class_colour, predictor_colour
 from .tables import swatch
@@ -17,14 +17,14 @@ from .tables import swatch
 STEPS = ("Grid", "All boxes", "Class map", "Threshold", "NMS")
 OVERLAYS = ("boxes", "grid", "classes")
 MAX_BOXES = 300  # of the thousands that anchors give
-MAX_LABELS = 40  # more would only hide the picture
+MAX_LABELS = 40  # more would only hide the image
 
 
-def draw_detections(picture: Image.Image, detections: Detections, longest: int = LONGEST) -> Image.Image:
-    """Boxes, names and scores on a copy of the picture, scaled so that its longer side is `longest`."""
-    canvas = Canvas(picture, picture.size, longest, text_scale=max(1, 500 / longest))
+def draw_detections(image: Image.Image, detections: Detections, longest: int = LONGEST) -> Image.Image:
+    """Boxes, names and scores on a copy of the image, scaled so that its longer side is `longest`."""
+    canvas = Canvas(image, image.size, longest, text_scale=max(1, 500 / longest))
     _detections(canvas, detections)
-    return canvas.picture
+    return canvas.image
 
 
 def draw_frame(
@@ -38,14 +38,14 @@ def draw_frame(
         _class_map(canvas, output)
     _detections(canvas, output.detections(threshold, max_iou))
     canvas.write([0.99 * output.size[0], 0.99 * output.size[1]], caption, size=22, anchor="rd")
-    return canvas.picture
+    return canvas.image
 
 
 def draw_truth(
-    picture: Image.Image, truth: Truth, classes: Sequence[str], longest: int = LONGEST, S: int = 0
+    image: Image.Image, truth: Truth, classes: Sequence[str], longest: int = LONGEST, S: int = 0
 ) -> Image.Image:
-    """The labelled objects of a picture. Difficult ones are thin, and have no name. With S, also centres and grid."""
-    canvas = Canvas(picture, picture.size, longest, text_scale=max(1, 500 / longest))
+    """The labelled objects of an image. Difficult ones are thin, and have no name. With S, also centres and grid."""
+    canvas = Canvas(image, image.size, longest, text_scale=max(1, 500 / longest))
     canvas.dim(0.35 if S else 0)
     canvas.grid(S, numbered=True)
     for centre, label in (
@@ -56,12 +56,12 @@ def draw_truth(
         canvas.outline(box, class_colour(label, classes), 1 if difficult else 3)
         if not difficult:
             canvas.label(box, classes[label], class_colour(label, classes))
-    return canvas.picture
+    return canvas.image
 
 
-def draw_boxes(picture: Image.Image, boxes: dict[str, Tensor], longest: int = LONGEST) -> Image.Image:
+def draw_boxes(image: Image.Image, boxes: dict[str, Tensor], longest: int = LONGEST) -> Image.Image:
     """Named groups of boxes [..., 4] in pixels, a colour for each. The first box of a group carries its name."""
-    canvas = Canvas(picture, picture.size, longest, text_scale=max(1.3, 600 / longest))
+    canvas = Canvas(image, image.size, longest, text_scale=max(1.3, 600 / longest))
     for number, (name, group) in enumerate(boxes.items()):
         colour = TRUE_COLOUR if name == "truth" else predictor_colour(number)
         corners = group.detach().reshape(-1, 2, 2).sort(dim=1).values.flatten(1).tolist()  # crossed corners too
@@ -69,17 +69,17 @@ def draw_boxes(picture: Image.Image, boxes: dict[str, Tensor], longest: int = LO
             canvas.outline(box, colour, 3 if len(corners) < 5 else 1.5)
         if corners:
             canvas.label(corners[0], name, colour)
-    return canvas.picture
+    return canvas.image
 
 
 def draw_step(
-    picture: Image.Image, look: Output, step: str, threshold: float = THRESHOLD, max_iou: float = MAX_IOU
+    image: Image.Image, look: Output, step: str, threshold: float = THRESHOLD, max_iou: float = MAX_IOU
 ) -> tuple[Image.Image, str]:
-    """One of the STEPS from a picture to its detections, and a caption that says what it shows."""
+    """One of the STEPS from an image to its detections, and a caption that says what it shows."""
     if isinstance(look, Regions):
-        return _two_stage_step(Canvas(picture, look.size), look, step, threshold, max_iou)
+        return _two_stage_step(Canvas(image, look.size), look, step, threshold, max_iou)
     assert isinstance(look, Look | AnchorLook)
-    canvas = Canvas(picture, look.size)
+    canvas = Canvas(image, look.size)
     count, C = (
         (look.boxes[..., 0].numel(), look.grid.C) if isinstance(look, Look) else (len(look.tensor), look.anchors.C)
     )
@@ -138,7 +138,7 @@ def draw_step(
             )
         case _:
             raise InputError(f"the steps are {', '.join(STEPS)}, not {step!r}")
-    return canvas.picture, caption
+    return canvas.image, caption
 
 
 def _two_stage_step(
@@ -149,23 +149,23 @@ def _two_stage_step(
         canvas.dim(0.4)
         for box in regions.proposals.tolist():
             canvas.outline(box, "white", 1.5, 0.7)
-        return canvas.picture, f"The first stage proposes {len(regions.proposals)} regions, which have no class yet."
+        return canvas.image, f"The first stage proposes {len(regions.proposals)} regions, which have no class yet."
     if step == "Threshold":
         _detections(canvas, before)
         return (
-            canvas.picture,
+            canvas.image,
             f"The second stage names and corrects each region: {len(before)} score above {threshold:g}.",
         )
     if step == "NMS":
         _detections(canvas, after)
-        return canvas.picture, f"Non-maximum suppression keeps {len(after)} of {len(before)}."
-    return canvas.picture, "A two-stage detector has no grid. See its proposals under All boxes."
+        return canvas.image, f"Non-maximum suppression keeps {len(after)} of {len(before)}."
+    return canvas.image, "A two-stage detector has no grid. See its proposals under All boxes."
 
 
-def draw_cell(picture: Image.Image, look: Look, row: int, column: int) -> Image.Image:
+def draw_cell(image: Image.Image, look: Look, row: int, column: int) -> Image.Image:
     """One cell lit up, with each of its boxes and their centres. The text suits showing it at about half size."""
     look.check_cell(row, column)
-    canvas = Canvas(picture, look.size, text_scale=1.5)
+    canvas = Canvas(image, look.size, text_scale=1.5)
     canvas.light_up(look.grid.S, row, column)
     canvas.outline(canvas.cell(look.grid.S, row, column), "white", 2)
 
@@ -176,7 +176,7 @@ def draw_cell(picture: Image.Image, look: Look, row: int, column: int) -> Image.
         canvas.dot(centre, predictor_colour(index))
     for index, box in enumerate(boxes):
         canvas.label(box, f"box {index}: {confidences[index]:.2f}", predictor_colour(index))
-    return canvas.picture
+    return canvas.image
 
 
 def _detections(canvas: Canvas, detections: Detections) -> None:
@@ -184,7 +184,7 @@ def _detections(canvas: Canvas, detections: Detections) -> None:
     rows = list(zip(best_first.boxes.tolist(), best_first.scores.tolist(), best_first.labels.tolist(), strict=True))
     for box, _, label in reversed(rows):
         canvas.outline(box, class_colour(label, detections.classes))
-    for box, score, label in rows[: MAX_LABELS * max(canvas.picture.size) ** 2 // LONGEST**2 + 3]:
+    for box, score, label in rows[: MAX_LABELS * max(canvas.image.size) ** 2 // LONGEST**2 + 3]:
         canvas.label(box, f"{detections.classes[label]} {score:.2f}", class_colour(label, detections.classes))
 
 
@@ -204,7 +204,7 @@ def _class_map(canvas: Canvas, look: Look | AnchorLook) -> None:
     for index, label in enumerate(labels.tolist()):
         x1, y1, x2, y2 = cell = canvas.cell(grid, *divmod(index, grid.columns))
         canvas.fill(cell, class_colour(label, look.classes), 0.55)
-        room = 1.6 * canvas.picture.width / grid.columns
+        room = 1.6 * canvas.image.width / grid.columns
         name = look.classes[label][: max(2, int(room / 9))]
         canvas.write([(x1 + x2) / 2, (y1 + y2) / 2], name, size=min(16, room / max(1, len(name))))
     canvas.grid(grid)

@@ -1,11 +1,11 @@
-"""One pass of a two-stage detector over one picture: what `Look` is to YOLO."""
+"""One pass of a two-stage detector over one image: what `Look` is to YOLO."""
 
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
-from .boxes import Detections, Size, area, unit_to_pixels
+from ..boxes import Detections, Size, area, unit_to_pixels
 from .look import THRESHOLD, Output, check_share
 
 
@@ -27,4 +27,4 @@ class Regions(Output):
         return Detections(boxes[region, label], scores[region, label], label, self.classes)
 
     def __repr__(self) -> str:
-        return f"Regions({len(self.proposals)} proposals, picture {self.size[0]}×{self.size[1]})"
+        return f"Regions({len(self.proposals)} proposals, image {self.size[0]}×{self.size[1]})"

@@ -1,6 +1,6 @@
-"""Copy an object from one picture's feature map into another's.
+"""Copy an object from one image's feature map into another's.
 
-Most training pictures show their objects apart, so a head learns to box any lump of foreground. Pasting puts
+Most training images show their objects apart, so a head learns to box any lump of foreground. Pasting puts
 objects of different classes against each other, and it has to learn where one ends.
 """
 
@@ -9,20 +9,20 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ..boxes import area, intersection, xyxy_to_cxcywh
+from ...boxes import area, intersection, xyxy_to_cxcywh
 
-MIN_AREA, MAX_AREA = 0.02, 0.35  # of a box that may be pasted, as a share of the picture
+MIN_AREA, MAX_AREA = 0.02, 0.35  # of a box that may be pasted, as a share of the image
 MAX_COVERED = 0.7  # an object that the pasted box covers more than this is no longer a target
 
 
 class Paste(NamedTuple):
-    source: int  # pictures of the batch
+    source: int  # images of the batch
     target: int
     unit_box: Tensor  # the same place in both
 
 
 def plan_pastes(unit_boxes: list[Tensor], labels: list[Tensor], choices: Tensor) -> list[Paste]:
-    """Give each picture an object of the next one, and update both lists to match.
+    """Give each image an object of the next one, and update both lists to match.
 
     `choices` [N] picks the object by a number from 0 to below 1; a larger number picks none.
     """

@@ -11,20 +11,20 @@ from PIL import Image
 from torch import Tensor
 from torch.nn.functional import grid_sample
 
-from .devices import half_precision, one_thread_at_a_time
-from .errors import InputError
-from .models.checkpoint import Checkpoint
-from .models.fast import run_fast
-from .models.network import Design, Network
+from ..errors import InputError
+from ..models.checkpoint import Checkpoint
+from ..models.fast import run_fast
+from ..models.network import Design, Network
+from ..system.devices import half_precision, one_thread_at_a_time
 
 
-def to_input(picture: Image.Image, design: Design) -> Tensor:
-    """A picture of any shape as the network's input: [3, height, width] from 0 to 1."""
-    width, height = design.inner_size(picture.size)
+def to_input(image: Image.Image, design: Design) -> Tensor:
+    """An image of any shape as the network's input: [3, height, width] from 0 to 1."""
+    width, height = design.inner_size(image.size)
     if design.resize == "bicubic":
-        picture = picture.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
-        return torch.from_numpy(np.asarray(picture) / np.float32(255)).permute(2, 0, 1)
-    pixels = _sampled(np.asarray(picture), width, height)
+        image = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
+        return torch.from_numpy(np.asarray(image) / np.float32(255)).permute(2, 0, 1)
+    pixels = _sampled(np.asarray(image), width, height)
     across, down = design.input_size[0] - width, design.input_size[1] - height  # the bars
     framed = np.full((3, *design.input_size[::-1]), 0.5, np.float32)
     np.divide(pixels, 255, out=framed[:, down // 2 : down // 2 + height, across // 2 : across // 2 + width])
@@ -37,7 +37,7 @@ def _sampled(array: np.ndarray, width: int, height: int) -> np.ndarray:
     Nothing here wakes PyTorch's threads, which would go on spinning afterwards and take a core from the fast path.
     """
     places = np.linspace(0, len(array) - 1, height)
-    rows = np.union1d(places.astype(int), np.ceil(places).astype(int))  # of a large picture, few are needed
+    rows = np.union1d(places.astype(int), np.ceil(places).astype(int))  # of a large image, few are needed
     points = np.empty((1, height, width, 2), np.float32)  # x and y, from −1 to 1
     points[..., 0] = np.linspace(-1, 1, width)
     points[..., 1] = np.interp(places, rows, np.linspace(-1, 1, len(rows)))[:, None]
@@ -50,7 +50,7 @@ class Model:
     network: Network
     classes: tuple[str, ...]
     origin: str = ""  # the name or file that its weights started from
-    trained_on: frozenset[str] = frozenset()  # fingerprints of the pictures that training saw
+    trained_on: frozenset[str] = frozenset()  # fingerprints of the images that training saw
     fast: bool = False  # whether its weights are expected to stay as they are, so that the fast path pays
 
     @torch.no_grad()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import psutil
 
-from .course import exercises, lesson_of
+from .notebooks import exercises, lesson_of
 
 
 class Mark(NamedTuple):

@@ -13,16 +13,16 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm.auto import tqdm
 
-from .boxes import Detections, Truth
-from .coco import coco_average_precision
-from .data.dataset import Dataset, Sample
-from .data.picture import read_picture
-from .detector import Detector
-from .errors import InputError
-from .files import atomically
-from .look import Output
-from .metrics import Method, Score, mean_average_precision
-from .model import to_input
+from ..boxes import Detections, Truth
+from ..coco import coco_average_precision
+from ..data.dataset import Dataset, Sample
+from ..data.images import read_picture
+from ..errors import InputError
+from ..families.look import Output
+from ..inference.detector import Detector
+from ..inference.model import to_input
+from ..metrics import Method, Score, mean_average_precision
+from ..system.files import atomically
 
 log = logging.getLogger(__name__)
 # Darknet's settings for scoring. The threshold is far below the one for display: a faint right box still counts.
@@ -31,7 +31,7 @@ SCORING_THRESHOLD, SCORING_MAX_IOU = 0.001, 0.5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """What a detector said about each picture of a data set, whose classes are numbered as the detector's."""
+    """What a detector said about each image of a data set, whose classes are numbered as the detector's."""
 
     outputs: list[Output]
     dataset: Dataset
@@ -53,12 +53,12 @@ class Results:
 
 
 def evaluate(detector: Detector, dataset: Dataset, method: Method = "11-point") -> Score:
-    """VOC's mAP at IoU 0.5, or COCO's. A picture that cannot be read is logged and left out."""
+    """VOC's mAP at IoU 0.5, or COCO's. An image that cannot be read is logged and left out."""
     return score_detections(*detect_all(detector, dataset), method)
 
 
 def detect_all(detector: Detector, dataset: Dataset) -> tuple[list[Detections], list[Truth]]:
-    """What is scored: each picture's detections down to the faintest, and its truth."""
+    """What is scored: each image's detections down to the faintest, and its truth."""
     _check_fit(detector, dataset)
     reader, dataset = _numbered_alike(detector, dataset)
     return _detections(reader, _outputs(detector, dataset))
@@ -70,7 +70,7 @@ def score_outputs(detector: Detector, outputs: Iterable[tuple[Sample, Tensor]]) 
 
 
 def run_on(detector: Detector, dataset: Dataset, keep_in: Path | None = None) -> Results:
-    """Keeps every output. With a folder to `keep_in`, the same weights never run on the same pictures again."""
+    """Keeps every output. With a folder to `keep_in`, the same weights never run on the same images again."""
     _check_fit(detector, dataset)
     kept = keep_in and keep_in / f"{_digest(detector, dataset)}.safetensors"
     if kept and kept.exists():
@@ -92,7 +92,7 @@ def _check_fit(detector: Detector, dataset: Dataset) -> None:
     if unknown := [name for name in dataset.classes if name not in detector.classes]:
         log.warning("The model has no class %s, so those score 0.", ", ".join(unknown))
     if seen := sum(sample.fingerprint in detector.trained_on for sample in dataset):
-        log.warning("The model was trained or chosen on %d of these %d pictures: they flatter it.", seen, len(dataset))
+        log.warning("The model was trained or chosen on %d of these %d images: they flatter it.", seen, len(dataset))
 
 
 def _numbered_alike(detector: Detector, dataset: Dataset) -> tuple[Detector, Dataset]:
@@ -102,7 +102,7 @@ def _numbered_alike(detector: Detector, dataset: Dataset) -> tuple[Detector, Dat
 
 def _outputs(detector: Detector, dataset: Dataset) -> Iterator[tuple[Sample, Tensor]]:
     design, batch_size = detector.network.design, 4 if detector.network.device.type == "cpu" else 32
-    for batch, pixels in read_batches(dataset, lambda picture, _: to_input(picture, design), "Scoring", batch_size):
+    for batch, pixels in read_batches(dataset, lambda image, _: to_input(image, design), "Scoring", batch_size):
         yield from zip(batch, detector.predict(pixels), strict=True)
 
 
@@ -132,7 +132,7 @@ def _digest(detector: Detector, dataset: Dataset) -> str:
 def read_batches(
     dataset: Dataset, prepare: Callable[[Image.Image, Sample], Tensor], title: str, batch_size: int = 4
 ) -> Iterator[tuple[list[Sample], Tensor]]:
-    """Every readable picture once, in order, as samples and their prepared pixels [N, 3, size, size]."""
+    """Every readable image once, in order, as samples and their prepared pixels [N, 3, size, size]."""
 
     def read(sample: Sample) -> Tensor | None:
         try:
@@ -143,7 +143,7 @@ def read_batches(
 
     with (
         ThreadPoolExecutor() as pool,
-        tqdm(desc=title, total=len(dataset), unit=" pictures", leave=False, disable=None) as bar,
+        tqdm(desc=title, total=len(dataset), unit=" images", leave=False, disable=None) as bar,
     ):
         for start in range(0, len(dataset), batch_size):
             batch = dataset.samples[start : start + batch_size]

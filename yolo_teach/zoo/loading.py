@@ -8,26 +8,26 @@ from typing import Any
 
 import torch
 
-from .darknet.files import BACKBONES, PUBLISHED, read_darknet
-from .darknet.weights import read_weights
-from .data.dataset import Dataset
-from .data.fetch import fetch
-from .data.reading import data_home
-from .data.voc import VOC_CLASSES
-from .detector import Detector
-from .devices import choose_device, one_thread_at_a_time
-from .errors import InputError
-from .files import lock_for
-from .grid import Grid
-from .model import Model
-from .models.checkpoint import Checkpoint, blame
-from .models.graph import AnchorDesign, GraphDesign
-from .models.layers import LayerDesign
-from .models.network import Design, Folder, Network
-from .presets import design_for
-from .training.recipe import Recipe
+from ..darknet.files import BACKBONES, PUBLISHED, read_darknet
+from ..darknet.weights import read_weights
+from ..data.dataset import Dataset
+from ..data.fetch import fetch
+from ..data.reading import data_home
+from ..data.voc import VOC_CLASSES
+from ..errors import InputError
+from ..grid import Grid
+from ..inference.detector import Detector
+from ..inference.model import Model
+from ..models.checkpoint import Checkpoint, blame
+from ..models.graph import AnchorDesign, GraphDesign
+from ..models.layers import LayerDesign
+from ..models.network import Design, Folder, Network
+from ..presets import design_for
+from ..system.devices import choose_device, one_thread_at_a_time
+from ..system.files import lock_for
+from ..training.recipe import Recipe
 
-WEIGHTS = Path(__file__).parent / "weights"
+WEIGHTS = Path(__file__).parents[1] / "weights"
 File = str | os.PathLike[str]
 
 

@@ -1,0 +1,1 @@
+"""The notebooks as files: hand them out, and grade them."""

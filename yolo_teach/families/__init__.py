@@ -1,0 +1,1 @@
+"""The detector families. Each says what its targets, loss and decoding are."""

@@ -1,0 +1,1 @@
+"""What depends on the computer: its files, its devices and its terminal."""
