@@ -71,8 +71,8 @@ def desk(voc_folder, tmp_path, monkeypatch):
         write_weights(folder / remote.name, model.network.body if known else model.network.body[:24])
         return folder / remote.name
 
-    monkeypatch.setattr(zoo, "design_for", narrow)
-    monkeypatch.setattr(zoo, "fetch", fetch)
+    monkeypatch.setattr(zoo.loading, "design_for", narrow)
+    monkeypatch.setattr(zoo.loading, "fetch", fetch)
 
 
 @pytest.mark.parametrize(

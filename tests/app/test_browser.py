@@ -103,6 +103,7 @@ def test_it_stays_private_in_colab_and_whatever_the_environment_says(tiny, monke
     monkeypatch.setenv("GRADIO_SHARE", "True")
     launches = []
     monkeypatch.setattr(gradio.Blocks, "launch", lambda self, **options: launches.append(options))
+    monkeypatch.setattr(gradio.Blocks, "is_colab", True, raising=False)  # which the real launch sets
     assert server.launch(tiny()).analytics_enabled is False
     assert (launches[0]["server_name"], launches[0]["share"]) == ("127.0.0.1", False)
 

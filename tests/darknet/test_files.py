@@ -133,7 +133,7 @@ def test_published_weights_load_by_name(server, tmp_path, monkeypatch):
         published.remote, urls=(server(content),), size=len(content), sha256=hashlib.sha256(content).hexdigest()
     )
     monkeypatch.setitem(PUBLISHED, "darknet-v1-b3", published._replace(remote=remote))
-    monkeypatch.setattr(zoo, "design_for", lambda name: design(name, width=0.01, size=64))
+    monkeypatch.setattr(zoo.loading, "design_for", lambda name: design(name, width=0.01, size=64))
     monkeypatch.setenv("YOLO_TEACH_DATA", str(tmp_path))
     detector, pixels = load("darknet-v1-b3"), torch.rand(1, 3, 64, 64)
     torch.testing.assert_close(detector.predict(pixels), source.predict(pixels))

@@ -1,5 +1,7 @@
 import json
 import pickle
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -71,8 +73,10 @@ def test_a_failed_write_keeps_the_old_file(tiny, tmp_path, monkeypatch):
 
 
 def test_a_checkpoint_is_as_readable_as_any_file_and_what_a_kill_left_is_cleared(tiny, tmp_path):
-    (tmp_path / ".partial-x.safetensors").mkdir()
-    (tmp_path / ".partial-x.safetensors/half").touch()
+    killed = "with atomically(Path(sys.argv[1])) as partial: partial.touch(); os._exit(1)"
+    imports = "import os, sys; from pathlib import Path; from yolo_teach.system.files import atomically"
+    subprocess.run([sys.executable, "-c", f"{imports}\n{killed}", tmp_path / "x.safetensors"])
+    assert any(tmp_path.iterdir())
     (tmp_path / "plain").touch()
     tiny().save(tmp_path / "x.safetensors")
     assert [path.stat().st_mode for path in tmp_path.iterdir()] == [(tmp_path / "plain").stat().st_mode] * 2
