@@ -25,14 +25,14 @@ from torchvision.transforms import v2
 import yolo_teach
 from yolo_teach.boxes import Truth, pixels_to_unit, unit_to_pixels
 from yolo_teach.data.dataset import Dataset, Sample
-from yolo_teach.data.voc import write_voc
+from yolo_teach.data.formats.voc import write_voc
 from yolo_teach.grid import Grid
 from yolo_teach.inference.detector import Detector
 from yolo_teach.inference.model import to_input
 from yolo_teach.loss import yolo_loss
 from yolo_teach.models.yolov1 import TABLES
 from yolo_teach.presets import RECIPES, design_for
-from yolo_teach.training.step import choose_dtype
+from yolo_teach.training.step import choose_precision
 
 BATCH, MICRO_BATCH, WORKERS = 64, 32, 2  # two loader processes, as Colab has two cores
 
@@ -75,7 +75,7 @@ def agrees_with_cpu(name: str, device: torch.device, shape: dict[str, Any]) -> b
             yolo_loss(output, target.to(where), network.grid).total.backward()
             gradient = torch.cat([each.grad.flatten()[:1000] for each in moved.parameters() if each.grad is not None])
             results.append((output.detach().cpu(), gradient.cpu()))
-    dtype = choose_dtype("auto", device)
+    dtype = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}[choose_precision("auto", device)]
     with torch.no_grad(), torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
         half = moved(pixels.to(device)).float().cpu()
 

@@ -39,7 +39,7 @@ if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as folder,
         patch.object(detector.network, "features", lambda pixels: features[: len(pixels)]),
-        patch("yolo_teach.training.batches.restyle", lambda image, _: image),
+        patch("yolo_teach.training.cache.restyle", lambda image, _: image),
     ):
         yolo_teach.train(detector, dataset, replace(RECIPES["voc"], epochs=1), folder)
     print(f"{count:,} images: at most {peak / 1e9:.1f} GB")

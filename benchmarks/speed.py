@@ -1,4 +1,4 @@
-"""Time the detectors, scoring and the loss beside their peers, in one run: python benchmarks/speed.py [PART ...]
+"""Time the detectors and the scoring beside their peers, in one run: python benchmarks/speed.py [PART ...]
 
 It needs the test extra and Debian's darknet. Darknet's networks have random weights, which cost the same as real ones.
 """
@@ -22,17 +22,11 @@ from timing import Jobs, race
 import yolo_teach
 from yolo_teach.boxes import Detections, Truth
 from yolo_teach.darknet.files import COCO_CLASSES, write_darknet
-from yolo_teach.data.coco_json import json_text
 from yolo_teach.data.dataset import Sample
-from yolo_teach.data.shapes import Shapes
+from yolo_teach.data.formats.coco import json_text
 from yolo_teach.data.voc import VOC_CLASSES
 from yolo_teach.inference.detector import Detector
 from yolo_teach.metrics import mean_average_precision
-from yolo_teach.presets import RECIPES
-from yolo_teach.training.batches import Cache
-from yolo_teach.training.step import Stepper
-from yolo_teach.training.tasks import Detection
-from yolo_teach.training.team import Team
 
 DOG = yolo_teach.photo("dog")
 
@@ -98,26 +92,9 @@ def scoring(_: Path) -> None:
     race("mAP at IoU 0.5: 5,000 images, 200,000 detections", jobs, rounds=1, repeats=1)
 
 
-def loss(folder: Path) -> None:
-    Shapes().write(folder / "shapes", train=32, val=1)
-    dataset, recipe = yolo_teach.read_dataset(folder / "shapes", "train"), RECIPES["shapes"]
-    task = Detection(yolo_teach.create("shapes", dataset.classes, device="cpu"), recipe)
-    stepper = Stepper(task, Team(torch.device("cpu")), 32, "auto")
-    batch = next(Cache(task, dataset, "").augmented(1, 1, 0, 1))
-    boxes, labels = [each.truth.boxes / 128 for each in dataset], [each.truth.labels for each in dataset]
-    output = stepper.forward(batch.inputs).detach().requires_grad_()
-
-    def alone() -> None:
-        terms = task.loss(lambda x: x, output, task.encode(boxes, labels)[0])
-        torch.stack(list(terms.values())).sum().backward()
-
-    jobs: Jobs = {"a training step": partial(stepper.step, batch, 32, 1e-4), "targets, loss and its gradient": alone}
-    race("shapes, a batch of 32", jobs)
-
-
 if __name__ == "__main__":
     torch.manual_seed(0)
     with tempfile.TemporaryDirectory() as temporary:
-        for part in (v1, later, scoring, loss):
+        for part in (v1, later, scoring):
             if part.__name__ in (sys.argv[1:] or [part.__name__]):
                 part(Path(temporary))

@@ -13,7 +13,7 @@ from safetensors.torch import save_file
 import yolo_teach
 from yolo_teach.grid import Grid
 from yolo_teach.inference.detector import Detector
-from yolo_teach.models.head import BackboneDesign
+from yolo_teach.models.head import HeadDesign
 
 os.environ["YOLO_TEACH_DEVICE"] = "cpu"  # results are compared exactly
 TINY_BACKBONE = "test_resnet.r160_in1k"
@@ -41,6 +41,11 @@ def pytest_collection_modifyitems(config, items):
     deselected = [item for item in items if left_out & {mark.name for mark in item.iter_markers()}]
     config.hook.pytest_deselected(items=deselected)
     items[:] = [item for item in items if item not in deselected]
+
+
+@pytest.fixture(autouse=True)
+def notes_of_written_files(tmp_path_factory, monkeypatch):
+    monkeypatch.setattr("yolo_teach.system.outputs.user_cache_path", lambda *_, **__: tmp_path_factory.getbasetemp())
 
 
 @pytest.fixture(autouse=True)
@@ -96,7 +101,7 @@ def tiny(backbone_folder):
 
     def make(classes=("blue", "red"), S=3, B=2, **changes):
         torch.manual_seed(0)
-        design = BackboneDesign(**{"backbone": TINY_BACKBONE, "size": 96, "width": 32, "blocks": 1, **changes})
+        design = HeadDesign(**{"backbone": TINY_BACKBONE, "size": 96, "width": 32, "blocks": 1, **changes})
         return Detector(design.build(Grid(S, B, len(classes)), backbone_folder=backbone_folder), classes, "tiny")
 
     return make

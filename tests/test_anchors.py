@@ -34,7 +34,11 @@ def test_clustering_finds_planted_shapes_and_more_anchors_fit_better():
 def test_the_anchor_chooses_the_scale_and_the_centre_the_cell():
     found = boxes([0.7, 0.3, 0.5, 0.5], [0.3, 0.6, 0.1, 0.25], [1, 1, 0.1, 0.1], [0.3, 0.6, 0.08, 0.2])
     owners = layout().assign(found)
-    assert {k: layout().place(slot) for slot, k in owners.items()} == {0: (0, 0, 1), 1: (1, 2, 1), 2: (1, 3, 3)}
+    assert sorted(owners.values()) == [0, 1, 2]
+    cells = [(0, 0, 1), (1, 2, 1), (1, 3, 3)]
+    for predictor, k in owners.items():
+        own = layout().of_cell(*cells[k])
+        assert own.start <= predictor < own.stop
     assert layout().encode([found], [torch.zeros(4)])[1] == 1  # the last lost its slot to a larger box
 
 
@@ -48,7 +52,7 @@ def test_the_output_that_decodes_to_the_truth_has_no_loss(version, seed):
     )
     targets, _ = anchors.encode([truth], [torch.tensor([1])])
     slot, (centre, size) = int(targets[0, 0, 5]), xyxy_to_cxcywh(truth)[0].chunk(2)
-    cell, cells, anchor, _ = (each[slot] for each in anchors.slots)
+    cell, cells, anchor, _ = (each[slot] for each in anchors.predictors)
     output = torch.zeros(1, 36, 7).index_fill(2, torch.tensor(4), -30)
     output[0, slot] = torch.cat([(centre * cells - cell).logit(), (size / anchor).log(), torch.tensor([30, -30, 30])])
     torch.testing.assert_close(anchors.unit_boxes(output[0, :, :4])[slot], truth[0])

@@ -9,7 +9,7 @@ from pycocotools.cocoeval import COCOeval
 from yolo_teach import InputError
 from yolo_teach.boxes import Detections, Truth
 from yolo_teach.coco import coco_average_precision, coco_match
-from yolo_teach.metrics import HIT, match
+from yolo_teach.metrics import TRUE_POSITIVE, match
 
 CLASSES = ("a", "b", "c", "never there")
 
@@ -74,8 +74,8 @@ def test_coco_gives_a_second_choice_and_voc_does_not():
     found = Detections(
         torch.tensor([[0.0, 0, 10, 10], [1, 0, 11, 10]]), torch.tensor([0.9, 0.8]), truth.labels, CLASSES
     )
-    assert (coco_match(found, truth)[:, 0] == HIT).tolist() == [True, True]
-    assert (match(found, truth) == HIT).tolist() == [True, False]
+    assert (coco_match(found, truth)[:, 0] == TRUE_POSITIVE).tolist() == [True, True]
+    assert (match(found, truth) == TRUE_POSITIVE).tolist() == [True, False]
     assert coco_average_precision([found[:0]], [truth]).mean_ap == 0
     with pytest.raises(InputError, match="no object"):
         coco_average_precision([found], [truth[:0]])

@@ -17,7 +17,7 @@ from yolo_teach.cli import main
 from yolo_teach.darknet.files import write_darknet
 from yolo_teach.data.check import check_dataset
 from yolo_teach.data.clip import STREET
-from yolo_teach.data.convert import FORMATS
+from yolo_teach.data.formats.table import WRITERS
 from yolo_teach.data.toys import write_traffic
 from yolo_teach.zoo import shipped
 
@@ -84,7 +84,7 @@ def outcomes(job, path, count):
     return seen
 
 
-@pytest.mark.parametrize("to", FORMATS)
+@pytest.mark.parametrize("to", WRITERS)
 def test_mutated_labels(to, tmp_path):
     write_traffic(tmp_path / "traffic", 3)
     out = tmp_path / "out"
@@ -124,14 +124,24 @@ def test_mutated_checkpoints(name, tmp_path, monkeypatch):
     assert "refused" in outcomes(lambda: load(path), path, 30)
 
 
-@pytest.mark.parametrize("name", ["voc", "two-stage", "masks"])
-@pytest.mark.parametrize("field", ["size", "width", "blocks"])
-def test_a_checkpoint_that_asks_for_a_terabyte(name, field, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "field", "message"),
+    [
+        ("voc", "size", "input size must be"),
+        ("voc", "width", "a head's width"),
+        ("voc", "blocks", "at most 16 blocks"),
+        ("two-stage", "width", "a head's width"),
+        ("two-stage", "bins", "bins must be"),
+        ("masks", "size", "input size must be"),
+        ("masks", "height", "input size must be"),
+    ],
+)
+def test_a_checkpoint_that_asks_for_a_terabyte_is_refused_for_that(name, field, message, tmp_path):
     with safe_open(shipped()[name], "pt") as file:
         about = json.loads(file.metadata()["yolo_teach"])
     about["design"][field] = 32 * 10**6
-    save_file({}, tmp_path / "x.safetensors", {"yolo_teach": json.dumps(about)})
-    with pytest.raises(InputError, match=r"x\.safetensors"):
+    save_file(load_file(shipped()[name]), tmp_path / "x.safetensors", {"yolo_teach": json.dumps(about)})
+    with pytest.raises(InputError, match=rf"x\.safetensors: .*{message}"):
         load(tmp_path / "x.safetensors")
 
 

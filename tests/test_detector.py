@@ -6,7 +6,7 @@ from PIL import Image
 import yolo_teach
 from yolo_teach.boxes import iou
 from yolo_teach.grid import Grid
-from yolo_teach.zoo.loading import WEIGHTS
+from yolo_teach.zoo.names import WEIGHTS
 
 # Model-labelled, by eye.
 IN_THE_CLASSIC_PHOTO = {"dog": [130, 220, 315, 540], "bicycle": [120, 130, 570, 435], "car": [468, 76, 690, 170]}

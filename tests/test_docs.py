@@ -15,9 +15,10 @@ from yolo_teach.cli import main
 from yolo_teach.darknet.files import PUBLISHED
 from yolo_teach.darknet.weights import write_weights
 from yolo_teach.data.clip import STREET
+from yolo_teach.data.formats.voc import write_voc
 from yolo_teach.data.shapes import Shapes
 from yolo_teach.data.toys import write_faces, write_traffic
-from yolo_teach.data.voc import VOC_CLASSES, write_voc
+from yolo_teach.data.voc import VOC_CLASSES
 from yolo_teach.presets import design_for
 
 ROOT = Path(__file__).parents[1]

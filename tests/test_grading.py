@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -86,6 +87,7 @@ def test_a_class_gets_a_table_and_a_csv_whatever_its_notebooks_do(tmp_path, caps
         ("paper_rate", "Correct", "1"),
         ("", "Unreadable", "0"),
     ]
+    Path("marks.csv").write_text("the instructor's own changes")
     assert main(["grade", "=class", "--csv", "marks.csv"]) == 1
     assert "exists already" in capsys.readouterr().err
 

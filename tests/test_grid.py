@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from yolo_teach.boxes import cxcywh_to_xyxy
-from yolo_teach.families.look import Look
+from yolo_teach.families.yolov1 import Look
 from yolo_teach.grid import Grid
 
 

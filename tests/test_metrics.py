@@ -7,7 +7,7 @@ from pycocotools.cocoeval import COCOeval
 
 from yolo_teach.boxes import Detections, Truth
 from yolo_teach.errors import InputError
-from yolo_teach.metrics import HIT, IGNORED, MISS, average_precision, match, mean_average_precision
+from yolo_teach.metrics import FALSE_POSITIVE, IGNORED, TRUE_POSITIVE, average_precision, match, mean_average_precision
 
 CLASSES = ("a", "b", "c")
 A, B, C, NOWHERE = [0, 0, 10, 10], [20, 0, 30, 10], [40, 0, 50, 10], [90, 90, 99, 99]
@@ -47,10 +47,10 @@ def test_worked_cases(detections, objects, eleven, area):
 @pytest.mark.parametrize(
     ("detections", "objects", "verdicts"),
     [
-        (found(A), truth(), [MISS]),
-        (found([0, 0, 10, 5]), truth(A), [HIT]),  # IoU of exactly 0.5
-        (found([0, 0, 10, 4.9]), truth(A), [MISS]),
-        (found(A, A), truth(A, [1, 0, 11, 10]), [HIT, MISS]),  # no second choice
+        (found(A), truth(), [FALSE_POSITIVE]),
+        (found([0, 0, 10, 5]), truth(A), [TRUE_POSITIVE]),  # IoU of exactly 0.5
+        (found([0, 0, 10, 4.9]), truth(A), [FALSE_POSITIVE]),
+        (found(A, A), truth(A, [1, 0, 11, 10]), [TRUE_POSITIVE, FALSE_POSITIVE]),  # no second choice
         (found(A), truth([1, 0, 11, 10], A, difficult=[A]), [IGNORED]),
     ],
 )

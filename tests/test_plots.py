@@ -7,7 +7,7 @@ from PIL import Image, ImageColor
 
 from yolo_teach import InputError
 from yolo_teach.data.voc import VOC_CLASSES
-from yolo_teach.families.look import Look
+from yolo_teach.families.yolov1 import Look
 from yolo_teach.grid import Grid
 from yolo_teach.plots import STEPS, cell_html, detections_html, draw_cell, draw_detections, draw_step, fit
 from yolo_teach.plots.canvas import class_colour, predictor_colour
@@ -58,7 +58,7 @@ def test_any_image_grid_and_output_can_be_drawn(size, grid):
 
 @pytest.mark.parametrize("row", [-1, 2])
 def test_a_cell_outside_the_grid_is_refused(look, row):
-    with pytest.raises(InputError, match="from 0 to 1"):
+    with pytest.raises(InputError, match="there is no cell"):
         cell_html(look, row, 0)
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .evaluation import evaluate as evaluate
     from .inference.video import detect_clip as detect_clip
     from .models.summary import summary as summary
-    from .training import train as train
+    from .training.train import train as train
     from .zoo import create as create
     from .zoo import load as load
 
@@ -32,7 +32,7 @@ _HOMES = {
     "read_dataset": "data.reading",
     "read_picture": "data.images",
     "summary": "models.summary",
-    "train": "training",
+    "train": "training.train",
 }
 __all__ = list(_HOMES)
 

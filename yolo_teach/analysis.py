@@ -9,14 +9,14 @@ from torch import Tensor
 
 from .boxes import Detections, Truth, iou
 from .metrics import (
-    HIT,
     IGNORED,
+    TRUE_POSITIVE,
     Method,
     Ranking,
     average_precision,
     count_objects,
     image_of,
-    match_all,
+    match,
     precision_recall,
 )
 
@@ -29,10 +29,15 @@ SIMILAR = (
 )
 
 
+def f1(precision: Tensor, recall: Tensor) -> Tensor:
+    """Their harmonic mean, and 0 where both are 0."""
+    return (2 * precision * recall / (precision + recall)).nan_to_num()
+
+
 def best_f1(hits: Tensor, objects: int) -> float:
-    """The highest harmonic mean of precision and recall at any cut of the ranking."""
+    """The highest F1 at any cut of the ranking."""
     precision, recall = precision_recall(hits, objects)
-    return float((2 * precision * recall / (precision + recall)).nan_to_num().max()) if len(hits) else 0.0
+    return float(f1(precision, recall).max()) if len(hits) else 0.0
 
 
 def log_average_miss_rate(hits: Tensor, objects: int, images: int) -> float:
@@ -55,7 +60,9 @@ def bootstrap(
     They are as large as this one, or have so many `images`. With one seed, two detectors meet the same draws,
     so their values can be subtracted. A draw with no object is NaN.
     """
-    generator, count, values = torch.Generator().manual_seed(seed), len(ranking.objects_each), []
+    generator = torch.Generator().manual_seed(seed)
+    count = len(ranking.objects_each)
+    values = []
     for _ in range(rounds):
         copies = torch.randint(count, (images or count,), generator=generator).bincount(minlength=count)
         hits, objects = ranking.resampled(copies)
@@ -78,10 +85,14 @@ def class_groups(classes: Sequence[str]) -> Tensor:
 
 def error_kinds(boxes: Tensor, labels: Tensor, true_boxes: Tensor, true_labels: Tensor, groups: Tensor) -> Tensor:
     """For each detection [K] of one image, the first of the ERRORS whose rule it meets."""
-    overlap = iou(boxes[:, None], true_boxes)
-    same, similar, touches = labels[:, None] == true_labels, groups[labels, None] == groups[true_labels], overlap > 0.1
-    rules = [each.any(dim=1) for each in (same & (overlap >= 0.5), same & touches, similar & touches, touches)]
-    return torch.stack([*rules, torch.ones(len(boxes), dtype=torch.bool)]).int().argmax(dim=0)
+    overlap = iou(boxes[:, None], true_boxes)  # [K, objects]
+    touches = overlap > 0.1
+    same_class = labels[:, None] == true_labels
+    similar_class = groups[labels, None] == groups[true_labels]
+    rules = [same_class & (overlap >= 0.5), same_class & touches, similar_class & touches, touches]
+    met = [rule.any(dim=1) for rule in rules]
+    background = torch.ones(len(boxes), dtype=torch.bool)
+    return torch.stack([*met, background]).int().argmax(dim=0)
 
 
 def error_shares(
@@ -91,20 +102,25 @@ def error_shares(
 
     A second box on a found object counts as localisation. A box on a difficult object does not count.
     """
-    groups, verdicts = class_groups(detections[0].classes), match_all(detections, truths)
-    scores, labels = (torch.cat([getattr(found, name) for found in detections]) for name in ("scores", "labels"))
+    groups = class_groups(detections[0].classes)
+    verdicts = torch.cat([match(found, truth) for found, truth in zip(detections, truths, strict=True)])
+    boxes = torch.cat([found.boxes for found in detections])
+    labels = torch.cat([found.labels for found in detections])
     image = image_of(detections)
-    boxes, best_first = torch.cat([found.boxes for found in detections]), scores.argsort(descending=True, stable=True)
+    best_first = torch.cat([found.scores for found in detections]).argsort(descending=True, stable=True)
 
-    shares = []
+    fractions = []
     for label, count in count_objects(truths).items():
-        top, counts = best_first[((labels == label) & (verdicts != IGNORED))[best_first]][:count], torch.zeros(5)
+        counted = (labels == label) & (verdicts != IGNORED)
+        top = best_first[counted[best_first]][:count]
+        counts = torch.zeros(len(ERRORS))
         for number in image[top].unique().tolist():
-            rows, truth = top[image[top] == number], truths[number]
-            kinds = kinds_of(boxes[rows], labels[rows], truth.boxes, truth.labels, groups).long()
-            counts += torch.where(verdicts[rows] == HIT, 0, kinds.clamp(min=1)).bincount(minlength=5)
-        shares.append(counts / counts.sum())
-    return dict(zip(ERRORS, torch.stack(shares).nanmean(dim=0).tolist(), strict=True))
+            rows = top[image[top] == number]
+            kinds = kinds_of(boxes[rows], labels[rows], truths[number].boxes, truths[number].labels, groups).long()
+            kinds = torch.where(verdicts[rows] == TRUE_POSITIVE, 0, kinds.clamp(min=1))
+            counts += kinds.bincount(minlength=len(ERRORS))
+        fractions.append(counts / counts.sum())
+    return dict(zip(ERRORS, torch.stack(fractions).nanmean(dim=0).tolist(), strict=True))
 
 
 def agreement(boxes: Tensor, labels: Tensor, other_boxes: Tensor, other_scores: Tensor, other_labels: Tensor) -> Tensor:
@@ -115,6 +131,5 @@ def agreement(boxes: Tensor, labels: Tensor, other_boxes: Tensor, other_scores: 
 
 def combine(found: Detections, other: Detections, agreement_of: Callable[..., Tensor] = agreement) -> Detections:
     """Raise each score by the other detector's agreement. The paper does this without giving its formula."""
-    return replace(
-        found, scores=found.scores + agreement_of(found.boxes, found.labels, other.boxes, other.scores, other.labels)
-    )
+    boost = agreement_of(found.boxes, found.labels, other.boxes, other.scores, other.labels)
+    return replace(found, scores=found.scores + boost)

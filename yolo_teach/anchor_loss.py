@@ -1,4 +1,4 @@
-"""The losses of YOLOv2, v3 and v4. Each term is summed over the slots and averaged over the images.
+"""The losses of YOLOv2, v3 and v4. Each term is summed over the predictors and averaged over the images.
 
 |           | v2                         | v3                       | v4        |
 |-----------|----------------------------|--------------------------|-----------|
@@ -25,43 +25,51 @@ V4_BOX = 2.0
 def anchor_loss(prediction: Tensor, targets: Tensor, anchors: Anchors) -> dict[str, Tensor]:
     """Compare a network's output [N, P, 5 + C] with the targets [N, rows, 6] from `Anchors.encode`."""
     image, row = torch.where(targets[..., 5] >= 0)
-    true_boxes, label, slot = (
-        targets[image, row, :4],
-        targets[image, row, 4].long(),
-        targets[image, row, 5].long(),
-    )
-    own = prediction[image, slot]  # [K, 5 + C] the responsible slots
-    boxes = anchors.unit_boxes(own[:, :4], slot)
+    objects = targets[image, row]  # [K, 6]
+    true_boxes = objects[:, :4]
+    labels = objects[:, 4].long()
+    predictor = objects[:, 5].long()
+    responsible = prediction[image, predictor]  # [K, 5 + C]
+    boxes = anchors.unit_boxes(responsible[:, :4], predictor)
 
-    background = ~is_ignored(prediction, targets, anchors)
-    background[image, slot] = False
-    idle = prediction[..., 4][background]
+    is_background = ~is_ignored(prediction, targets, anchors)  # [N, P]
+    is_background[image, predictor] = False
+    background = prediction[..., 4][is_background]
 
     if anchors.version == 4:
         terms = {"box": V4_BOX * complete_box_iou_loss(boxes, true_boxes, eps=1e-12)}
     else:
-        cell, cells, anchor, _ = (each.to(slot.device)[slot] for each in anchors.slots)
-        centre, size = xyxy_to_cxcywh(true_boxes).chunk(2, dim=-1)
-        offset, weight = centre * cells - cell, 2 - size.prod(dim=-1, keepdim=True)  # a small box counts up to double
-        missed = _squared(own[:, :2].sigmoid(), offset) if anchors.version == 2 else _entropy(own[:, :2], offset)
-        terms = {"centre": weight * missed, "size": weight * _squared(own[:, 2:4], (size / anchor).log())}
+        terms = _centre_and_size(responsible[:, :4], true_boxes, predictor, anchors)
 
     if anchors.version == 2:
-        terms["object"] = V2_OBJECT * _squared(own[:, 4].sigmoid(), iou(boxes, true_boxes).detach())
-        terms["no_object"] = _squared(idle.sigmoid(), 0)
-        terms["classes"] = cross_entropy(own[:, 5:], label, reduction="none")
+        terms["object"] = V2_OBJECT * _squared(responsible[:, 4].sigmoid(), iou(boxes, true_boxes).detach())
+        terms["no_object"] = _squared(background.sigmoid(), 0)
+        terms["classes"] = cross_entropy(responsible[:, 5:], labels, reduction="none")
     else:
-        terms["object"], terms["no_object"] = softplus(-own[:, 4]), softplus(idle)  # −log σ(t) and −log(1 − σ(t))
-        terms["classes"] = _entropy(own[:, 5:], one_hot(label, anchors.C).float())
+        terms["object"] = softplus(-responsible[:, 4])  # −log σ(t)
+        terms["no_object"] = softplus(background)  # −log(1 − σ(t))
+        terms["classes"] = _entropy(responsible[:, 5:], one_hot(labels, anchors.C).float())
     return {name: term.sum() / len(prediction) for name, term in terms.items()}
+
+
+def _centre_and_size(t: Tensor, true_boxes: Tensor, predictor: Tensor, anchors: Anchors) -> dict[str, Tensor]:
+    """v2 and v3 compare tx, ty, tw and th [K, 4] with the values that would give the ground truth."""
+    cell, cells, anchor, _ = (each.to(t.device)[predictor] for each in anchors.predictors)
+    centre, size = xyxy_to_cxcywh(true_boxes).chunk(2, dim=-1)
+    offset = centre * cells - cell
+    centre_error = _squared(t[:, :2].sigmoid(), offset) if anchors.version == 2 else _entropy(t[:, :2], offset)
+    size_error = _squared(t[:, 2:], (size / anchor).log())
+    weight = 2 - size.prod(dim=-1, keepdim=True)  # a small box counts up to double
+    return {"centre": weight * centre_error, "size": weight * size_error}
 
 
 @torch.no_grad()
 def is_ignored(prediction: Tensor, targets: Tensor, anchors: Anchors) -> Tensor:
-    """[N, P] whether a slot's box fits some object so well that it would be wrong to call it background."""
+    """[N, P] whether a predictor's box fits some object so well that it would be wrong to call it background."""
     ignored = torch.zeros(prediction.shape[:2], dtype=torch.bool, device=prediction.device)
     for n, boxes in enumerate(anchors.unit_boxes(prediction[..., :4])):
-        ignored[n] = (iou(boxes[:, None], targets[n, targets[n, :, 4] >= 0, :4]) > anchors.ignore).any(dim=1)
+        true_boxes = targets[n, targets[n, :, 4] >= 0, :4]
+        ignored[n] = (iou(boxes[:, None], true_boxes) > anchors.ignore).any(dim=1)
     return ignored
 
 

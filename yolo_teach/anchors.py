@@ -1,14 +1,13 @@
 """Anchors, from YOLOv2 on: a predictor no longer draws its box freely, but moves and stretches a typical shape.
 
-There is a grid at each scale, and each of its cells has a predictor for each of that scale's anchors. We call one such
-predictor a slot. An image's output [P, 5 + C] lists all P slots: scale by scale, then by row, column and anchor.
+There is a grid at each scale, and each of its cells has a box predictor for each of that scale's anchors. An
+image's output [P, 5 + C] lists all P predictors: scale by scale, then by row, column and anchor.
 
     tx, ty, tw, th, objectness, class 0, ..., class C−1
 
     centre = (cell + σ(txy)) / cells        size = anchor × exp(twh)
 """
 
-from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +18,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from .boxes import area, cxcywh_to_xyxy, xyxy_to_cxcywh
+from .boxes import Predictions, cxcywh_to_xyxy, largest_last, xyxy_to_cxcywh
 from .errors import InputError
 
 
@@ -38,22 +37,34 @@ def cluster(sizes: Tensor, k: int, seed: int = 0) -> Tensor:
     """k anchors [k, 2], the smallest first: k-means on sizes [K, 2] by 1 − IoU, the best of five starts."""
     if k < 1 or not len(sizes):
         raise InputError(f"cannot make {k} anchors from {len(sizes)} boxes")
-    generator, results = torch.Generator().manual_seed(seed), []
+    generator = torch.Generator().manual_seed(seed)
     sizes = sizes[torch.randperm(len(sizes), generator=generator)[:10_000]].float()  # more would change nothing
-    for _ in range(5):
-        anchors = sizes[torch.randint(len(sizes), (1,), generator=generator)]
-        while len(anchors) < k:  # a box that is far from every anchor so far is likely to be the next
-            distance = 1 - shape_iou(sizes[:, None], anchors).amax(dim=1)
-            anchors = torch.cat([anchors, sizes[torch.multinomial(distance**2 + 1e-9, 1, generator=generator)]])
-        for _ in range(50):
-            nearest, before = shape_iou(sizes[:, None], anchors).argmax(dim=1), anchors
-            counts = nearest.bincount(minlength=k)[:, None]
-            anchors = torch.where(counts > 0, torch.zeros(k, 2).index_add(0, nearest, sizes) / counts, anchors)
-            if torch.equal(anchors, before):
-                break
-        results.append(anchors)
+    results = [_k_means(sizes, _spread_out(sizes, k, generator)) for _ in range(5)]
     best = max(results, key=lambda anchors: mean_best_iou(sizes, anchors))
     return best[best.prod(dim=1).argsort()]
+
+
+def _spread_out(sizes: Tensor, k: int, generator: torch.Generator) -> Tensor:
+    """k of the sizes to start from. One that is far from all those chosen so far is likely to be the next."""
+    anchors = sizes[torch.randint(len(sizes), (1,), generator=generator)]
+    while len(anchors) < k:
+        distance = 1 - shape_iou(sizes[:, None], anchors).amax(dim=1)
+        chosen = torch.multinomial(distance**2 + 1e-9, 1, generator=generator)
+        anchors = torch.cat([anchors, sizes[chosen]])
+    return anchors
+
+
+def _k_means(sizes: Tensor, anchors: Tensor) -> Tensor:
+    """Move each anchor to the mean of the sizes that are nearest to it, until none moves."""
+    for _ in range(50):
+        nearest = shape_iou(sizes[:, None], anchors).argmax(dim=1)
+        counts = nearest.bincount(minlength=len(anchors))[:, None]
+        sums = torch.zeros_like(anchors).index_add(0, nearest, sizes)
+        moved = torch.where(counts > 0, sums / counts, anchors)
+        if torch.equal(moved, anchors):
+            break
+        anchors = moved
+    return anchors
 
 
 class Scale(NamedTuple):
@@ -63,8 +74,8 @@ class Scale(NamedTuple):
     reach: float = 1.0  # YOLOv4's scale_x_y: above 1, a centre can reach the edge of its cell
 
 
-class Slots(NamedTuple):
-    """What is fixed about each slot."""
+class Predictors(NamedTuple):
+    """What is fixed about each predictor."""
 
     cell: Tensor  # [P, 2] column and row
     cells: Tensor  # [P, 2] of its grid
@@ -82,11 +93,11 @@ class Anchors:
 
     @cached_property
     def starts(self) -> list[int]:
-        """The first slot of each scale, and at the end P."""
+        """The first predictor of each scale, and at the end P."""
         return [0, *accumulate(scale.rows * scale.columns * len(scale.mask) for scale in self.scales)]
 
     @cached_property
-    def slots(self) -> Slots:
+    def predictors(self) -> Predictors:
         rows = [
             [column, row, scale.columns, scale.rows, *self.unit_sizes[anchor], scale.reach]
             for scale in self.scales
@@ -94,60 +105,61 @@ class Anchors:
             for column in range(scale.columns)
             for anchor in scale.mask
         ]
-        return Slots(*torch.tensor(rows).split([2, 2, 2, 1], dim=1))
+        return Predictors(*torch.tensor(rows).split([2, 2, 2, 1], dim=1))
 
     def of_cell(self, scale: int, row: int, column: int) -> slice:
-        """The slots of one cell."""
+        """The predictors of one cell."""
         columns, _, mask, _ = self.scales[scale]
         first = self.starts[scale] + (row * columns + column) * len(mask)
         return slice(first, first + len(mask))
-
-    def place(self, slot: int) -> tuple[int, int, int]:
-        """A slot's (scale, row, column)."""
-        column, row = self.slots.cell[slot].long().tolist()
-        return bisect(self.starts, slot) - 1, row, column
 
     def __str__(self) -> str:
         return f"YOLOv{self.version}: " + ", ".join(f"{s.columns}×{s.rows} cells of {len(s.mask)}" for s in self.scales)
 
     def unit_boxes(self, t: Tensor, which: Tensor | slice = slice(None)) -> Tensor:
-        """Corners [..., 4], as fractions of the input, from tx, ty, tw and th [..., 4] of those slots."""
-        cell, cells, anchor, reach = (each.to(t.device)[which] for each in self.slots)
+        """Corners [..., 4], as fractions of the input, from tx, ty, tw and th [..., 4] of those predictors."""
+        cell, cells, anchor, reach = (each.to(t.device)[which] for each in self.predictors)
         centre = (cell + reach * t[..., :2].sigmoid() - (reach - 1) / 2) / cells
         return cxcywh_to_xyxy(torch.cat([centre, anchor * t[..., 2:].clamp(-10, 20).exp()], dim=-1))
 
-    def class_probs(self, logits: Tensor) -> Tensor:
-        return logits.softmax(dim=-1) if self.version == 2 else logits.sigmoid()
+    def decode(self, output: Tensor) -> Predictions:
+        """Read a network's output [..., P, 5 + C]."""
+        logits = output[..., 5:]
+        class_probs = logits.softmax(dim=-1) if self.version == 2 else logits.sigmoid()
+        return Predictions(self.unit_boxes(output[..., :4]), output[..., 4].sigmoid(), class_probs)
 
     def assign(self, unit_boxes: Tensor) -> dict[int, int]:
-        """The slots that answer for some object among [K, 4], each with its object's number.
+        """The predictors that answer for some object among [K, 4], each with its object's number.
 
         An object goes to the anchor that is most like it in shape, in the cell that holds its centre, at each scale
-        that has this anchor. If two objects want one slot, the larger box wins.
+        that has this anchor. If two objects want one predictor, the larger box wins.
         """
-        boxes, areas, owner = xyxy_to_cxcywh(unit_boxes), area(unit_boxes), {}
-        best = shape_iou(boxes[:, None, 2:], torch.tensor(self.unit_sizes)).argmax(dim=1).tolist()
-        centres = boxes[:, :2].tolist()
-        for k in areas.argsort(stable=True, descending=True)[: int((areas > 0).sum())].flip(0).tolist():
-            for number, (columns, rows, mask, _) in enumerate(self.scales):
-                if best[k] in mask:
-                    column, row = (
-                        min(int(centres[k][0] * columns), columns - 1),
-                        min(int(centres[k][1] * rows), rows - 1),
-                    )
-                    owner[self.of_cell(number, row, column).start + mask.index(best[k])] = k
-        return owner
+        centres, sizes = xyxy_to_cxcywh(unit_boxes).chunk(2, dim=-1)
+        best_anchors = shape_iou(sizes[:, None], torch.tensor(self.unit_sizes)).argmax(dim=1).tolist()
+        objects = {}
+        for k in largest_last(unit_boxes):
+            x, y = centres[k].tolist()
+            for number, scale in enumerate(self.scales):
+                if best_anchors[k] in scale.mask:
+                    column = min(int(x * scale.columns), scale.columns - 1)
+                    row = min(int(y * scale.rows), scale.rows - 1)
+                    predictor = self.of_cell(number, row, column).start + scale.mask.index(best_anchors[k])
+                    objects[predictor] = k
+        return objects
 
     def encode(self, unit_boxes: Sequence[Tensor], labels: Sequence[Tensor]) -> tuple[Tensor, int]:
-        """Targets [N, rows, 6] for N images, and how many objects got no slot.
+        """Targets [N, rows, 6] for N images, and how many objects got no predictor.
 
-        A row is a box, its class and its slot. An object with no slot has −1 there, and padding is −1 throughout.
+        A row is a box, its class and its predictor. An object that got none has −1 there. Padding is −1 throughout.
         """
-        images, dropped = [], 0
-        for boxes, label in zip(unit_boxes, labels, strict=True):
-            owner = self.assign(boxes := boxes.clamp(0, 1))
-            lost = sorted(set(range(len(boxes))) - set(owner.values()))
-            objects, slots = [*owner.values(), *lost], torch.tensor([*owner, *[-1] * len(lost)])
-            images.append(torch.cat([boxes[objects], label[objects, None], slots[:, None]], dim=1))
+        images = []
+        dropped = 0
+        for boxes, classes in zip(unit_boxes, labels, strict=True):
+            boxes = boxes.clamp(0, 1)
+            assigned = self.assign(boxes)
+            lost = sorted(set(range(len(boxes))) - set(assigned.values()))
+            objects = [*assigned.values(), *lost]
+            predictors = torch.tensor([*assigned, *[-1] * len(lost)])
+            images.append(torch.cat([boxes[objects], classes[objects, None], predictors[:, None]], dim=1))
             dropped += len(lost)
         return pad_sequence(images, batch_first=True, padding_value=-1), dropped

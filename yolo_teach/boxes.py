@@ -1,12 +1,12 @@
-"""Boxes, and the two kinds of labelled box: what a detector says and what is really there.
+"""Bounding boxes: their arithmetic, the ground truth, a network's predictions, and the detections made from them.
 
 A box is (x1, y1, x2, y2): its top-left and bottom-right corners, with y growing downwards. Coordinates are
 continuous, so a box around a whole W×H image is (0, 0, W, H) and its width is x2 − x1, with no "+ 1".
-They are pixels of the upright image, unless the name says `unit`: fractions of its width and height.
+They are pixels of the upright image, unless the name says `unit`: those are normalised to the range 0 to 1.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -36,14 +36,39 @@ def unit_to_pixels(unit_boxes: Tensor, size: Size) -> Tensor:
     return unit_boxes * unit_boxes.new_tensor([*size, *size])
 
 
+def pixels_to_window(boxes: Tensor, window: Tensor) -> Tensor:
+    """Pixels [..., 4] to fractions of a window [4], which is itself a box in those pixels."""
+    corner = window[:2].repeat(2)
+    size = (window[2:] - window[:2]).repeat(2)
+    return (boxes - corner) / size
+
+
+def window_to_pixels(unit_boxes: Tensor, window: Tensor) -> Tensor:
+    """Fractions [..., 4] of a window [4] to pixels."""
+    corner = window[:2].repeat(2)
+    size = (window[2:] - window[:2]).repeat(2)
+    return corner + unit_boxes * size
+
+
 def area(boxes: Tensor) -> Tensor:
     """Areas [...] of boxes [..., 4]. A box whose corners have crossed has none."""
-    return (boxes[..., 2] - boxes[..., 0]).clamp(min=0) * (boxes[..., 3] - boxes[..., 1]).clamp(min=0)
+    width = (boxes[..., 2] - boxes[..., 0]).clamp(min=0)
+    height = (boxes[..., 3] - boxes[..., 1]).clamp(min=0)
+    return width * height
+
+
+def largest_last(boxes: Tensor) -> list[int]:
+    """The numbers of those boxes [K, 4] that have an area, by growing area. Among equals, the first comes last."""
+    areas = area(boxes)
+    largest_first = areas.argsort(descending=True, stable=True)
+    return largest_first[areas[largest_first] > 0].flip(0).tolist()
 
 
 def intersection(a: Tensor, b: Tensor) -> Tensor:
     """The area [...] that boxes [..., 4] share, pair by pair."""
-    return area(torch.cat([torch.maximum(a[..., :2], b[..., :2]), torch.minimum(a[..., 2:], b[..., 2:])], dim=-1))
+    top_left = torch.maximum(a[..., :2], b[..., :2])
+    bottom_right = torch.minimum(a[..., 2:], b[..., 2:])
+    return area(torch.cat([top_left, bottom_right], dim=-1))
 
 
 def iou(a: Tensor, b: Tensor) -> Tensor:
@@ -66,7 +91,7 @@ def _check_columns(boxes: Tensor, **columns: Tensor) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """The objects that are really in one image."""
+    """The ground truth: the objects that are really in one image."""
 
     boxes: Tensor  # [K, 4]
     labels: Tensor  # [K] class numbers
@@ -84,6 +109,19 @@ class Truth:
     def rows(self) -> list[tuple[list[float], int, bool]]:
         """Each object's box, class number and difficult flag, as plain values."""
         return list(zip(self.boxes.tolist(), self.labels.tolist(), self.difficult.tolist(), strict=True))
+
+
+class Predictions(NamedTuple):
+    """All P boxes that a network predicts, before any threshold."""
+
+    unit_boxes: Tensor  # [..., P, 4] as fractions of the network's input; they may reach outside it
+    confidences: Tensor  # [..., P] that the box holds an object
+    class_probs: Tensor  # [..., P, C] if it does
+
+    @property
+    def scores(self) -> Tensor:
+        """Confidence × class probability [..., P, C]."""
+        return self.confidences[..., None] * self.class_probs
 
 
 @dataclass(frozen=True, eq=False, repr=False)

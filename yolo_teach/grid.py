@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
-from .boxes import area, cxcywh_to_xyxy, xyxy_to_cxcywh
+from .boxes import Predictions, cxcywh_to_xyxy, largest_last, xyxy_to_cxcywh
 from .errors import InputError
 
 
@@ -31,6 +31,11 @@ class Decoded(NamedTuple):
     def scores(self) -> Tensor:
         """The paper's equation 1, confidence × class probability, for every box and class: [..., S, S, B, C]."""
         return self.confidences[..., :, None] * self.class_probs[..., None, :]
+
+    def flat(self) -> Predictions:
+        """The same as a list of P = S·S·B predictions, by row, column and box."""
+        class_probs = self.class_probs[..., None, :].expand(*self.confidences.shape, -1)
+        return Predictions(self.unit_boxes.flatten(-4, -2), self.confidences.flatten(-3), class_probs.flatten(-4, -2))
 
 
 @dataclass(frozen=True)
@@ -61,31 +66,30 @@ class Grid:
     def encode(self, unit_boxes: Sequence[Tensor], labels: Sequence[Tensor]) -> tuple[Tensor, int]:
         """The targets [N, S, S, 5B+C] for N images, each given as boxes [K, 4] and class numbers [K].
 
-        An object belongs to the cell that holds its centre. It is written into all B slots with confidence 1,
+        An object belongs to the cell that holds its centre. It is written as all B boxes, with confidence 1,
         because which predictor is responsible is decided later, by the loss. A cell has room for one object:
         **the largest box wins**, and the first among equals. A box with no area is no object.
         Also returns how many boxes were dropped for either reason.
         """
-        S, B, N = self.S, self.B, len(unit_boxes)
-        boxes, label = torch.cat(list(unit_boxes)).clamp(0, 1), torch.cat(list(labels))
-        if ((label < 0) | (label >= self.C)).any():
-            raise ValueError(f"class numbers must be from 0 to {self.C - 1}, not {label.unique().tolist()}")
-        image = torch.arange(N).repeat_interleave(torch.tensor([len(each) for each in unit_boxes]))
+        targets = torch.zeros(len(unit_boxes), *self.shape)
+        for target, boxes, classes in zip(targets, unit_boxes, labels, strict=True):
+            self._fill(target, boxes.clamp(0, 1), classes)
+        kept = int((targets[..., 4] > 0).sum())
+        return targets, sum(map(len, unit_boxes)) - kept
 
-        centre, size = xyxy_to_cxcywh(boxes).chunk(2, dim=-1)  # [K, 2] each
-        cell = self.cell_of(centre)
-        slot = torch.cat([centre * S - cell, size.sqrt(), torch.ones(len(boxes), 1)], dim=-1)  # [K, 5]
-        numbers = torch.cat([slot.repeat(1, B), one_hot(label, self.C)], dim=-1)  # [K, 5B+C]
+    def _fill(self, target: Tensor, unit_boxes: Tensor, labels: Tensor) -> None:
+        """Write one image's objects into its target [S, S, 5B+C]."""
+        if ((labels < 0) | (labels >= self.C)).any():
+            raise ValueError(f"class numbers must be from 0 to {self.C - 1}, not {labels.unique().tolist()}")
+        centre, size = xyxy_to_cxcywh(unit_boxes).chunk(2, dim=-1)  # [K, 2] each
+        cells = self.cell_of(centre)
+        confidence = torch.ones(len(labels), 1)
+        box = torch.cat([centre * self.S - cells, size.sqrt(), confidence], dim=-1)  # [K, 5]
+        numbers = torch.cat([box.repeat(1, self.B), one_hot(labels, self.C)], dim=-1)  # [K, 5B+C]
 
-        address = ((image * S + cell[:, 1]) * S + cell[:, 0]).tolist()
-        areas = area(boxes)
-        owner: dict[int, int] = {}
-        for k in areas.argsort(descending=True, stable=True)[: int((areas > 0).sum())].tolist():
-            owner.setdefault(address[k], k)
-
-        targets = numbers.new_zeros(N * S * S, 5 * B + self.C)
-        targets[list(owner)] = numbers[list(owner.values())]
-        return targets.view(N, *self.shape), len(boxes) - len(owner)
+        for k in largest_last(unit_boxes):  # so it overwrites any other in its cell
+            column, row = cells[k].tolist()
+            target[row, column] = numbers[k]
 
     def unit_boxes(self, coordinates: Tensor) -> Tensor:
         """(x, y, √w, √h) in each cell [..., S, S, B, 4] to corners as fractions of the image."""

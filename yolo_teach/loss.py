@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import one_hot
 
-from .boxes import cxcywh_to_xyxy, iou, xyxy_to_cxcywh
+from .boxes import iou, xyxy_to_cxcywh
 from .grid import Grid
 
 
@@ -28,14 +29,10 @@ def responsible_predictor(predicted_unit_boxes: Tensor, true_unit_boxes: Tensor)
 
     The one with the highest IoU. If none touches the object, the nearest in centre and size, as in Darknet.
     """
-    return _contest(predicted_unit_boxes, true_unit_boxes)[0]
-
-
-def _contest(predicted_unit_boxes: Tensor, true_unit_boxes: Tensor) -> tuple[Tensor, Tensor]:
-    """The responsible predictor [...], and its IoU [...]."""
-    overlap, best = iou(predicted_unit_boxes, true_unit_boxes).max(dim=-1)
-    distances = xyxy_to_cxcywh(predicted_unit_boxes - true_unit_boxes).square().sum(-1)
-    return torch.where(overlap > 0, best, distances.argmin(-1)), overlap
+    overlaps = iou(predicted_unit_boxes, true_unit_boxes)
+    differences = xyxy_to_cxcywh(predicted_unit_boxes) - xyxy_to_cxcywh(true_unit_boxes)
+    distances = differences.square().sum(dim=-1)
+    return torch.where(overlaps.amax(dim=-1) > 0, overlaps.argmax(dim=-1), distances.argmin(dim=-1))
 
 
 def yolo_loss(
@@ -44,31 +41,28 @@ def yolo_loss(
     """Compare a network's output with the targets from `Grid.encode`, both [N, S, S, 5B+C]."""
     if prediction.ndim != 4 or prediction.shape != target.shape:
         raise ValueError(f"expected two tensors [N, S, S, 5B+C], not {list(prediction.shape)}, {list(target.shape)}")
-    # Four of the five terms concern only the K cells that hold an object: the paper's 1_i^obj.
-    cells, true_cells = prediction.flatten(0, 2), target.flatten(0, 2)
-    occupied = torch.where(true_cells[:, 4] > 0)[0]
-    own, true = cells.index_select(0, occupied), true_cells[occupied]  # [K, 5B+C]
-    boxes, true_box = own[:, : 5 * grid.B].unflatten(1, (grid.B, 5)), true[:, None, :5]  # [K, B, 5], [K, 1, 5]
+    coordinates, confidence, class_probs = grid.split(prediction)
+    true_coordinates, has_object, true_classes = grid.split(target)
 
     # Who is responsible, and the IoU that its confidence should equal, are targets: no gradient flows into them.
     with torch.no_grad():
-        chosen, overlap = _contest(_from_cell(boxes, grid.S), _from_cell(true_box, grid.S))  # [K] each
-        # That box is the paper's 1_ij^obj. Every other is idle, the loser in an occupied cell included.
-        idle = cells.new_ones(len(cells), grid.B)
-        idle[occupied, chosen] = 0
+        boxes = grid.unit_boxes(coordinates)  # [N, S, S, B, 4]
+        true_boxes = grid.unit_boxes(true_coordinates)
+        overlap = iou(boxes, true_boxes)  # [N, S, S, B]
+        chosen = one_hot(responsible_predictor(boxes, true_boxes), grid.B)
 
-    responsible = boxes.gather(1, chosen.view(-1, 1, 1).expand(-1, 1, 5))[:, 0]  # [K, 5]
-    error = ((responsible - torch.cat([true[:, :4], overlap[:, None]], dim=1)) ** 2).sum(dim=0)
-    x, y, root_w, root_h, confidence = error / (N := len(prediction))
+    # The paper's three masks
+    obj_i = has_object[..., 0]  # [N, S, S] 1 where cell i holds an object
+    obj_ij = has_object * chosen  # [N, S, S, B] 1 where its predictor j is responsible for that object
+    noobj_ij = 1 - obj_ij  # every other predictor, in an occupied cell too
+
+    x, y, root_w, root_h = ((coordinates - true_coordinates) ** 2).unbind(dim=-1)  # squared errors [N, S, S, B]
+    class_errors = ((class_probs - true_classes) ** 2).sum(dim=-1)  # [N, S, S]
+    N = len(prediction)
     return Loss(
-        centre=lambda_coord * (x + y),
-        size=lambda_coord * (root_w + root_h),
-        object=confidence,
-        no_object=lambda_noobj / N * (idle * cells[:, 4 : 5 * grid.B : 5] ** 2).sum(),
-        classes=((own - true)[:, 5 * grid.B :] ** 2).sum() / N,
+        centre=lambda_coord * (obj_ij * (x + y)).sum() / N,
+        size=lambda_coord * (obj_ij * (root_w + root_h)).sum() / N,
+        object=(obj_ij * (confidence - overlap) ** 2).sum() / N,
+        no_object=lambda_noobj * (noobj_ij * confidence**2).sum() / N,
+        classes=(obj_i * class_errors).sum() / N,
     )
-
-
-def _from_cell(boxes: Tensor, S: int) -> Tensor:
-    """Corners from (x, y, √w, √h, ...), measured from the cell's own corner. An IoU does not care where that is."""
-    return cxcywh_to_xyxy(torch.cat([boxes[..., :2] / S, boxes[..., 2:4] ** 2], dim=-1))

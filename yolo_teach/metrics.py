@@ -1,5 +1,6 @@
 """Average precision as the PASCAL VOC challenge defines it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -13,61 +14,46 @@ from .boxes import Detections, Truth, iou
 from .errors import InputError
 
 Method = Literal["11-point", "area", "coco"]  # VOC2007's rule, the rule from VOC2010 on, and COCO's
-HIT, MISS, IGNORED = 1, 0, -1
+TRUE_POSITIVE = 1
+FALSE_POSITIVE = 0
+IGNORED = -1
 
 
 def match(detections: Detections, truth: Truth, min_iou: float = 0.5) -> Tensor:
-    """Judge each detection [K] in one image: HIT, MISS (a false positive) or IGNORED.
+    """Judge each detection [K] in one image: TRUE_POSITIVE, FALSE_POSITIVE or IGNORED.
 
-    A detection points at the true box of its class that it overlaps most. With too little overlap it is a miss;
-    if that object is difficult it is ignored. Of the detections that point at one object, only the one with the
-    best score is a hit. The others are misses: they get no second choice.
+    Each is held against the ground truth of its class that it overlaps most, and gets no second choice.
     """
-    return match_all([detections], [truth], min_iou)
+    verdicts = torch.full([len(detections)], FALSE_POSITIVE)
+    if len(truth) == 0:
+        return verdicts
+    same_class = detections.labels[:, None] == truth.labels  # [K, objects]
+    overlaps = torch.where(same_class, iou(detections.boxes[:, None], truth.boxes), -1)
+    overlap, nearest = overlaps.max(dim=1)  # [K] each
 
-
-def match_all(detections: Sequence[Detections], truths: Sequence[Truth], min_iou: float = 0.5) -> Tensor:
-    """`match` for many images at once: the first image's verdicts, then the second's, and so on."""
-    boxes, scores, labels = (
-        torch.cat([getattr(each, name) for each in detections]) for name in ("boxes", "scores", "labels")
-    )
-    true_boxes, true_labels, difficult = (
-        torch.cat([getattr(each, name) for each in truths]) for name in ("boxes", "labels", "difficult")
-    )
-    # A group is one class in one image. Each detection is paired with each object of its group.
-    group, true_group = labels * len(truths) + image_of(detections), true_labels * len(truths) + image_of(truths)
-    true_group, by_group = true_group.sort(stable=True)
-    first = torch.searchsorted(true_group, group)
-    count = torch.searchsorted(true_group, group, right=True) - first
-    detection = torch.repeat_interleave(count)
-    thing = by_group[(first - count.cumsum(0) + count)[detection] + torch.arange(len(detection))]
-
-    overlap = iou(boxes[detection], true_boxes[thing])
-    close = torch.where(overlap >= min_iou)[0]
-    pointing = close[_best_of_each(detection[close], overlap[close])]
-    detection, thing = detection[pointing], thing[pointing]
-    verdicts = torch.full((len(scores),), MISS)
-    verdicts[detection[_best_of_each(thing, scores[detection])]] = HIT
-    verdicts[detection[difficult[thing]]] = IGNORED
+    best_first = detections.scores.argsort(descending=True, stable=True)
+    close_enough = best_first[overlap[best_first] >= min_iou]
+    found = set()
+    for k, target in zip(close_enough.tolist(), nearest[close_enough].tolist(), strict=True):
+        if truth.difficult[target]:
+            verdicts[k] = IGNORED
+        elif target not in found:  # a second detection of an object stays a false positive
+            verdicts[k] = TRUE_POSITIVE
+            found.add(target)
     return verdicts
 
 
 def image_of(images: Sequence[Detections] | Sequence[Truth]) -> Tensor:
     """For all their boxes in a row, the number of each one's image."""
-    return torch.repeat_interleave(torch.tensor([each.boxes.shape[0] for each in images]))
-
-
-def _best_of_each(keys: Tensor, values: Tensor) -> Tensor:
-    """For each key, from the smallest up, the place of its highest value; the first among equals."""
-    order = values.argsort(descending=True, stable=True)
-    _, first = np.unique(keys[order].numpy(), return_index=True)
-    return order[torch.from_numpy(first)]
+    return torch.repeat_interleave(torch.tensor([len(each) for each in images]))
 
 
 def precision_recall(hits: Tensor, objects: int) -> tuple[Tensor, Tensor]:
-    """Both [K], after each detection. `hits` [K] says whether each was right, best score first."""
-    found = hits.double().cumsum(0)
-    return found / torch.arange(1, len(hits) + 1), found / objects
+    """Both [K], after each detection. `hits` [K] marks the true positives, best score first."""
+    true_positives = hits.double().cumsum(0)
+    precision = true_positives / torch.arange(1, len(hits) + 1)
+    recall = true_positives / objects
+    return precision, recall
 
 
 def envelope(precision: Tensor) -> Tensor:
@@ -78,7 +64,7 @@ def envelope(precision: Tensor) -> Tensor:
 def average_precision(hits: Tensor, objects: int, method: Method = "11-point") -> float:
     """AP of one class at one IoU threshold; `objects` is above 0."""
     precision, recall = precision_recall(hits, objects)
-    if method == "area":  # each hit adds a step of recall, 1 / objects wide
+    if method == "area":  # each true positive adds a step of recall, 1 / objects wide
         return float(envelope(precision)[hits.bool()].sum() / objects)
     if method == "11-point":  # i / 10 and not i × 0.1, because 3 × 0.1 > 0.3 in floating point
         levels = torch.arange(11).double() / 10
@@ -95,7 +81,7 @@ class Ranking:
     """One class's detections from all the images, best score first, without the ignored ones."""
 
     scores: Tensor  # [K]
-    hits: Tensor  # [K]
+    hits: Tensor  # [K] True for a true positive
     picture: Tensor  # [K] which image each came from
     objects_each: Tensor  # [images] how many there were to find
 
@@ -110,33 +96,31 @@ class Ranking:
 
 def count_objects(truths: Sequence[Truth]) -> dict[int, int]:
     """How many objects there are to find, for each class number that has any."""
-    counts = (
-        torch.cat([each.labels for each in truths])[~torch.cat([each.difficult for each in truths])].bincount()
-        if truths
-        else torch.zeros(0)
-    )
-    if not counts.any():
+    counts = Counter(label for truth in truths for label in truth.labels[~truth.difficult].tolist())
+    if not counts:
         raise InputError("there is no object to find in these images, so AP is undefined")
-    return {label: count for label, count in enumerate(counts.tolist()) if count}
+    return dict(sorted(counts.items()))
 
 
 def rankings(detections: Sequence[Detections], truths: Sequence[Truth], min_iou: float = 0.5) -> dict[str, Ranking]:
-    """A ranking for each class with objects to find. Detections and truths number the classes alike."""
+    """A ranking for each class with objects to find. Detections and ground truth number the classes alike."""
     present = count_objects(truths)
-    verdicts, image = match_all(detections, truths, min_iou), image_of(detections)
-    scores, labels = torch.cat([each.scores for each in detections]), torch.cat([each.labels for each in detections])
-    true_labels = torch.cat([each.labels for each in truths]).masked_fill(
-        torch.cat([each.difficult for each in truths]), -1
-    )
-    true_image, counted = image_of(truths), labels.masked_fill(verdicts == IGNORED, -1).numpy()
+    verdicts = torch.cat([match(found, truth, min_iou) for found, truth in zip(detections, truths, strict=True)])
+    scores = torch.cat([found.scores for found in detections])
+    labels = torch.cat([found.labels for found in detections])
+    image = image_of(detections)
+
+    true_labels = torch.cat([truth.labels for truth in truths])
+    difficult = torch.cat([truth.difficult for truth in truths])
+    true_image = image_of(truths)
 
     ranked = {}
     for label in present:
-        rows = torch.from_numpy(np.flatnonzero(counted == label))
+        rows = torch.where((labels == label) & (verdicts != IGNORED))[0]
         rows = rows[scores[rows].argsort(descending=True, stable=True)]
-        objects = true_image[true_labels == label].bincount(minlength=len(truths))
-        ranking = Ranking(scores[rows], verdicts[rows] == HIT, image[rows], objects)
-        ranked[detections[0].classes[label]] = ranking
+        objects = true_image[(true_labels == label) & ~difficult].bincount(minlength=len(truths))
+        name = detections[0].classes[label]
+        ranked[name] = Ranking(scores[rows], verdicts[rows] == TRUE_POSITIVE, image[rows], objects)
     return ranked
 
 

@@ -287,7 +287,7 @@ pipeline_explorer(other, detector.look(other), step="NMS")
 #
 # ## Read next
 #
-# `yolo_teach/grid.py` holds the cell's layout, and your exercise as `Decoded.scores`. `yolo_teach/families/look.py` is the
+# `yolo_teach/grid.py` holds the cell's layout, and your exercise as `Decoded.scores`. `yolo_teach/families/output.py` is the
 # threshold and NMS. To click on cells instead of sliding to them, run the app: `python start.py app`. Lesson 01
 # begins to build all this from its smallest part, the box.
 #

@@ -468,5 +468,5 @@ pd.DataFrame(
 #
 # ## Read next
 #
-# `Grid.unit_boxes` in `yolo_teach/grid.py`, then `yolo_teach/families/look.py`. Lesson 05 builds the network that makes the
+# `Grid.unit_boxes` in `yolo_teach/grid.py`, then `yolo_teach/families/output.py`. Lesson 05 builds the network that makes the
 # tensor.

@@ -277,10 +277,10 @@ check(count_leaks)
 # **Predict:** only one picture in a hundred has a copy here. What share of plain random splits leak?
 
 # %%
-from yolo_teach.data.twins import find_twins, glance
+from yolo_teach.data.duplicates import find_duplicates, signature
 
 count_leaks, groups = use("count_leaks"), torch.arange(len(faces))
-for copies in find_twins([glance(each.path) for each in faces]):
+for copies in find_duplicates([signature(each.path) for each in faces]):
     groups[copies] = copies[0]
 
 torch.manual_seed(0)
@@ -500,5 +500,5 @@ if is_on(REAL_DATA):
 #
 # ## Read next
 #
-# `yolo_teach/data/voc.py` and `yolo_txt.py` read and write the two formats, and `twins.py` beside them makes the split.
+# `yolo_teach/data/formats/voc.py` and `yolo.py` read and write the two formats, and `yolo_teach/data/splitting.py` makes the split.
 # Lesson 12 gives every box a head start.

@@ -14,7 +14,7 @@ from torch import nn
 
 from yolo_teach import create, load, photo
 from yolo_teach.anchor_loss import anchor_loss
-from yolo_teach.boxes import cxcywh_to_xyxy, xyxy_to_cxcywh
+from yolo_teach.boxes import cxcywh_to_xyxy, window_to_pixels, xyxy_to_cxcywh
 from yolo_teach.cli import main
 from yolo_teach.darknet.cfg import read_cfg
 from yolo_teach.darknet.files import write_darknet
@@ -56,7 +56,7 @@ def assert_like_darknet(detector, cfg, weights):
     look = detector.look(image)
     theirs.predict(np.asarray(image), 1, "letterbox_image")
     boxes, scores = theirs.boxes(*image.size, len(look.classes))
-    ours = xyxy_to_cxcywh(look.to_pixels(look.anchors.unit_boxes(look.tensor[:, :4])))
+    ours = xyxy_to_cxcywh(window_to_pixels(look.predictions.unit_boxes, look.window))
     order = torch.arange(len(ours))
     if look.anchors.version == 2:  # there, Darknet lists all the cells of one anchor first
         order = order.view(-1, len(look.anchors.unit_sizes)).T.flatten()

@@ -189,7 +189,8 @@ def test_export_and_import_keep_everything_and_overwrite_nothing(tmp_path, tiny)
     torch.testing.assert_close(back.network.state_dict(), source.network.state_dict(), rtol=0, atol=0)
     assert back.classes == source.classes
 
-    (tmp_path / "x.weights").unlink()
+    write_darknet(source.network, source.classes, tmp_path / "x.weights")  # its own files are replaced
+    (tmp_path / "x.cfg").write_text("edited by hand")
     with pytest.raises(InputError, match=r"x\.cfg exists already"):
         write_darknet(source.network, source.classes, tmp_path / "x.weights")
     with pytest.raises(InputError, match="timm backbone"):

@@ -11,9 +11,9 @@ from pycocotools.coco import COCO
 from yolo_teach import InputError, read_dataset
 from yolo_teach.cli import main
 from yolo_teach.data.check import check_dataset, count_classes, lost_to_grid
-from yolo_teach.data.convert import FORMATS, convert
+from yolo_teach.data.convert import convert
+from yolo_teach.data.formats.table import WRITERS
 from yolo_teach.data.toys import write_faces
-from yolo_teach.data.twins import split_dataset
 from yolo_teach.grid import Grid
 
 
@@ -30,12 +30,12 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("to", FORMATS)
+@pytest.mark.parametrize("to", WRITERS)
 def test_each_format_reads_back_the_same_boxes_classes_and_splits(to, faces, tmp_path):
     before, out = contents(faces), str(tmp_path / "new é")
     assert main(["data", "convert", str(faces), "--to", to, "--out", out, "--split", "60", "20", "20"]) == 0
     assert contents(faces) == before
-    for split, expected in split_dataset(read_dataset(faces), (60, 20, 20)).items():
+    for split, expected in read_dataset(faces).split_randomly((60, 20, 20)).items():
         back = read_dataset(out, split)
         samples = {each.path.stem: each for each in back.with_classes(expected.classes)}
         assert (len(back), back.problems) == (len(expected), ())
@@ -73,7 +73,7 @@ def test_a_split_is_seeded_and_keeps_copies_together(faces):
 
     def places(seed):
         return {
-            each.path.stem: name for name, part in split_dataset(dataset, (40, 30, 30), seed).items() for each in part
+            each.path.stem: name for name, part in dataset.split_randomly((40, 30, 30), seed).items() for each in part
         }
 
     assert places(0) == places(0) != places(1)
@@ -98,7 +98,7 @@ def test_check_names_each_fault_by_file_and_line(voc_folder, tmp_path, capsys):
     assert (report["images"], report["boxes"], report["classes"]) == (23, 22, {"blue": 10, "red": 12})
     expected = [
         ("01.jpg", "damaged"),
-        ("02.xml", "0 images"),
+        ("02.xml", "is not there"),
         ("03.xml, line 3", "no area"),
         ("04.xml, line 3", "10 px outside"),
         ("05.xml, line 3", "should be a number"),

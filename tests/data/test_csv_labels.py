@@ -84,7 +84,7 @@ def test_a_folder_for_each_split_may_repeat_a_name(tmp_path):
 @pytest.mark.parametrize(
     ("row", "problem"),
     [
-        ("gone.jpg,60,40,cat,1,1,9,9", "line 5: 0 images are named gone.jpg"),
+        ("gone.jpg,60,40,cat,1,1,9,9", "line 5: its image, gone.jpg, is not there"),
         ("c.jpg,600,400,cat,1,1,9,9", "line 5: labelled at size (600, 400)"),
         ("c.jpg,60,40,cat,9,1,9,9", "line 5: this box has no area"),
     ],

@@ -85,7 +85,7 @@ def test_rows_as_other_programs_write_them(row, tmp_path):
         ("dog .2 .3 .2 .4", "should be a number"),
         ("2 .2 .3 .2 .4", "class 2 has no name"),
         ("0 .2 .3 .2", "4 fields"),
-        ("0 .2 .3 .2 .4 .9", "6 fields"),
+        ("0 .9 .9 .8 .8 .1 .2 .3", "8 fields"),
     ],
 )
 def test_a_bad_row_is_refused_by_file_and_line(row, message, tmp_path):

@@ -61,7 +61,7 @@ def test_a_box_with_no_area_is_skipped_and_counted(voc_folder, xmax):
     assert "00.xml, line 1: this box has no area" in dataset.problems[0]
 
 
-def test_a_image_with_no_objects_counts(voc_folder):
+def test_an_image_with_no_objects_counts(voc_folder):
     dataset, sample = first_sample(voc_folder, "")
     assert (len(dataset), len(sample.truth)) == (20, 0)
 
@@ -95,7 +95,7 @@ def test_unusable_images_are_named_and_the_rest_is_read(voc_folder, caplog):
     Image.new("RGB", (120, 90)).save(voc_folder / "JPEGImages/04.jpg", exif=exif)
     dataset = read_dataset(voc_folder, "train")
     assert len(dataset) == 16
-    for problem, name in zip(dataset.problems, ["named 01", "named 03", "02.jpg", "04.xml"], strict=True):
+    for problem, name in zip(dataset.problems, ["01.xml", "02.jpg", "03.jpg", "04.xml"], strict=True):
         assert name in problem
         assert problem in caplog.text
 
@@ -105,7 +105,7 @@ def test_finding_the_data(voc_folder, tmp_path, monkeypatch):
     monkeypatch.setenv("YOLO_TEACH_DATA", str(tmp_path / "home"))
     for path in ("VOCdevkit", "VOCdevkit/VOC2007", tmp_path / "home"):
         assert len(read_dataset(path, "val")) == 6
-    for path, message in [("nowhere", "no such folder"), (voc_folder / "JPEGImages", "not a VOC data set")]:
+    for path, message in [("nowhere", "no such folder"), (voc_folder / "JPEGImages", "no labels for its images")]:
         with pytest.raises(InputError, match=message):
             read_dataset(path)
 
@@ -122,7 +122,7 @@ def test_choosing_a_split(voc_folder):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_holding_out_keeps_copies_of_a_image_together(voc_folder, seed):
+def test_holding_out_keeps_copies_of_an_image_together(voc_folder, seed):
     for number in range(10):
         shutil.copy(voc_folder / f"JPEGImages/0{number}.jpg", voc_folder / f"JPEGImages/1{number}.jpg")
     rest, held = read_dataset(voc_folder, "train").hold_out(0.3, seed)

@@ -3,7 +3,6 @@
 import pytest
 
 from yolo_teach import evaluate, load, read_dataset
-from yolo_teach.data.twins import split_dataset
 from yolo_teach.data.voc import VOC_CLASSES
 
 pytestmark = pytest.mark.full
@@ -23,7 +22,7 @@ def test_voc_scores_its_published_figure_on_art():
 
 def test_masks_scores_its_published_figure_on_images_that_it_never_saw():
     renames = {"with_mask": "good", "without_mask": "bad", "mask_weared_incorrect": "bad"}
-    train, val, test = split_dataset(read_dataset("face-mask").renamed(renames)).values()
+    train, val, test = read_dataset("face-mask").renamed(renames).split_randomly().values()
     assert (len(train), len(val), len(test)) == (682, 86, 85)
     assert load("masks").trained_on == {sample.fingerprint for sample in train}
     assert evaluate(load("masks"), test).mean_ap == pytest.approx(0.834, abs=0.01)

@@ -1,3 +1,4 @@
+import ast
 import re
 from pathlib import Path
 
@@ -18,8 +19,21 @@ def new_notebook(tmp_path, monkeypatch):
     return workbook._own.clear
 
 
+@pytest.fixture(scope="module")
+def solutions(root):
+    """The functions as the lessons solve them, which are written apart from the checks' own answers."""
+    found = {}
+    for path in sorted((root / "course/lessons").glob("*.py")):
+        statements = ast.parse(path.read_text(encoding="utf-8")).body
+        kept = [each for each in statements if isinstance(each, ast.Import | ast.ImportFrom | ast.FunctionDef)]
+        namespace = {name: exercise.reference for name, exercise in EXERCISES.items()}
+        exec(compile(ast.Module(kept, []), path.name, "exec"), namespace)
+        found |= {each.name: namespace[each.name] for each in kept if getattr(each, "name", "") in EXERCISES}
+    return found
+
+
 @pytest.mark.parametrize("name", EXERCISES)
-def test_the_answer_passes_and_neither_a_blank_nor_a_constant_does(name):
+def test_the_lessons_solution_passes_and_neither_a_blank_nor_a_constant_does(name, solutions):
     exercise, first = EXERCISES[name], []
 
     def blank(*case):
@@ -29,7 +43,7 @@ def test_the_answer_passes_and_neither_a_blank_nor_a_constant_does(name):
         first.append(exercise.reference(*case))
         return first[0]
 
-    statuses = [exercise.judge(each).status for each in (exercise.reference, blank, constant)]
+    statuses = [exercise.judge(each).status for each in (solutions[name], blank, constant)]
     assert statuses == ["Correct", "Not attempted", "Wrong"]
     assert len(exercise.mistakes) >= 2
 

@@ -2,19 +2,16 @@
 
 import json
 
-import onnx
 import onnxruntime
 import pytest
 import torch
 
-from yolo_teach import InputError, create, load, photo
+from yolo_teach import create, load, photo
 from yolo_teach.boxes import iou
 from yolo_teach.cli import main
 from yolo_teach.data.shapes import Shapes
-from yolo_teach.inference.export import write_onnx
 from yolo_teach.inference.model import to_input
 from yolo_teach.models import fast
-from yolo_teach.models.winograd import Winograd, convolve
 
 
 @pytest.mark.parametrize("name", ["voc", "shapes", "masks", "two-stage"])
@@ -47,6 +44,8 @@ def test_8_bit_numbers_move_a_sure_detection_only_a_little(name, monkeypatch):
     [
         lambda body: body[0].op.weight.mul_(0.5),
         lambda body: body[0].op.weight.data.mul_(0.5),
+        lambda body: body[2].op.weight.data[3, 1:].neg_(),
+        lambda body: body[2].op.weight.detach().numpy()[-1].fill(1),
         lambda body: body.load_state_dict(create("shapes", "abc").network.body.state_dict()),
         lambda body: body[0].register_forward_hook(lambda *arguments: 0 * arguments[2]),
         lambda body: setattr(body[0], "activation", torch.nn.Tanh()),
@@ -57,6 +56,15 @@ def test_a_learner_who_changes_a_loaded_network_sees_the_change(change):
     detector, pixels = load("shapes"), torch.rand(1, 3, 56, 56)
     before = detector.predict(pixels)
     change(detector.network.body)
+    assert not torch.allclose(detector.predict(pixels), before)
+    torch.testing.assert_close(detector.predict(pixels), detector.network(pixels))
+
+
+@torch.no_grad()
+def test_a_change_to_a_frozen_backbone_is_seen_too(tiny):
+    detector, pixels = tiny(), torch.rand(1, 3, 96, 96)
+    before = detector.predict(pixels)
+    next(detector.network.frozen.parameters()).data[1:].neg_()
     assert not torch.allclose(detector.predict(pixels), before)
     torch.testing.assert_close(detector.predict(pixels), detector.network(pixels))
 
@@ -82,36 +90,6 @@ def test_an_onnx_file_gives_our_boxes_and_scores(name, tmp_path, monkeypatch):
     ours = ours or (look.decoded.unit_boxes.flatten(0, 2), look.decoded.scores.flatten(0, 2))
     torch.testing.assert_close((boxes, scores), ours, atol=1e-3, rtol=1e-3)
     assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == list(detector.classes)
-    with pytest.raises(InputError, match="exists already"):
-        write_onnx(detector, tmp_path / "x.onnx")
-
-
-@pytest.mark.parametrize(("height", "width"), [(10, 10), (13, 13), (16, 23), (31, 12)])
-def test_winograds_convolution_is_pytorchs(height, width):
-    x, weight = torch.randn(1, 5, height, width), torch.randn(7, 5, 3, 3)
-    torch.testing.assert_close(convolve(x, weight), torch.conv2d(x, weight, padding=1), atol=5e-4, rtol=0)
-
-
-@pytest.mark.parametrize(
-    ("settings", "rewritten"),
-    [
-        ({"padding": 1}, True),
-        ({"padding": 1, "bias": False}, True),
-        ({"padding": 1, "padding_mode": "reflect"}, False),
-        ({"padding": 0}, False),
-        ({"padding": 1, "stride": 2}, False),
-        ({"padding": 1, "dilation": 2}, False),
-        ({"padding": 1, "groups": 2}, False),
-    ],
-)
-@torch.no_grad()
-def test_only_a_plain_convolution_is_exported_as_winograds(settings, rewritten):
-    layer, x = torch.nn.Conv2d(128, 128, 3, **settings), torch.randn(1, 128, 13, 18)
-    with Winograd():
-        graph = fast.to_onnx(layer, x)
-    assert ("Conv" not in {node.op_type for node in onnx.load_from_string(graph).graph.node}) == rewritten
-    torch.testing.assert_close(fast.run_fast(layer, x), layer(x), atol=1e-4, rtol=0)
-    assert fast._sessions[layer][1]
 
 
 @pytest.mark.parametrize("name", ["yolov1-tiny", "yolov3-tiny", "yolov4-tiny"])

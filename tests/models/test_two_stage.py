@@ -6,7 +6,7 @@ from yolo_teach.grid import Grid
 from yolo_teach.inference.detector import Detector
 from yolo_teach.inference.model import to_input
 from yolo_teach.lessons import labelled_photo
-from yolo_teach.metrics import HIT, match
+from yolo_teach.metrics import TRUE_POSITIVE, match
 from yolo_teach.models.two_stage import TERMS, TwoStageDesign, TwoStageHead
 from yolo_teach.training import Recipe
 
@@ -23,7 +23,7 @@ def test_it_shares_the_backbone_and_the_images_of_voc(rival, voc):
 
 def test_it_finds_the_person_the_dog_and_the_horse(rival):
     image, truth = labelled_photo("person")
-    assert (match(rival(image), truth) == HIT).sum() == 3
+    assert (match(rival(image), truth) == TRUE_POSITIVE).sum() == 3
     with pytest.raises(InputError, match="no cells"):
         rival.look(image)
 
@@ -56,7 +56,7 @@ def test_it_learns_and_its_checkpoint_opens(voc_folder, backbone_folder, tmp_pat
         read_dataset(voc_folder, "train"),
         Recipe(epochs=25, batch_size=5, optimizer="muon", holdout=0, check_every=25),
     )
-    with pytest.raises(InputError, match="has no grid"):
+    with pytest.raises(InputError, match="only a detector with YOLOv1's grid"):
         train(detector, data, recipe, tmp_path, loss=torch.sum)
     assert set(TERMS) < set(train(detector, data, recipe, tmp_path)[0])
     assert evaluate(load(tmp_path, backbone=backbone_folder), data).mean_ap > 0.6

@@ -1,12 +1,13 @@
 """Augmentation of cached features, and the optimiser that trains on them."""
 
+import pytest
 import torch
 from torch import nn
 
+from yolo_teach import InputError
 from yolo_teach.data.augment import Augmentation
 from yolo_teach.training import Recipe
-from yolo_teach.training.mirror import Mirror
-from yolo_teach.training.muon import even_out
+from yolo_teach.training.flip import FeatureFlip
 
 
 def test_a_box_follows_its_patches_exactly():
@@ -22,30 +23,37 @@ def test_a_box_follows_its_patches_exactly():
         )
 
 
-def test_the_mirror_learns_which_features_change_sign():
+def test_the_flip_learns_which_features_change_sign():
     signs, seen, new = torch.where(torch.arange(64) < 5, -1.0, 1.0), torch.randn(3000, 64), torch.randn(2, 4, 4, 64)
     maps = new.clone()
-    Mirror(seen, seen * signs).apply(maps, torch.tensor([True, False]))
+    FeatureFlip(seen, seen * signs).apply(maps, torch.tensor([True, False]))
     assert (maps[0] - new[0] * signs).abs().max() < 0.4
     assert torch.equal(maps[1], new[1])
 
 
-def test_evening_out_keeps_the_directions_and_levels_their_strengths():
+def test_muon_keeps_a_gradients_directions_and_levels_their_strengths_in_fp32():
     u, _, v = torch.linalg.svd(torch.randn(90, 40), full_matrices=False)
-    result = u.T @ even_out(u * torch.linspace(0.05, 1, 40) @ v) @ v.T
-    assert (result - result.diagonal().diag()).abs().max() < 1e-3
+    layer = nn.Linear(40, 90, bias=False)
+    nn.init.zeros_(layer.weight)
+    layer.weight.grad = u * torch.linspace(0.05, 1, 40) @ v
+    Recipe(optimizer="muon", learning_rate=1 / (0.2 * 90**0.5)).make_optimizer(layer).step()
+    result = -u.T @ layer.weight.detach() @ v.T
+    assert (result - result.diagonal().diag()).abs().max() < 1e-4  # bf16 would leave a hundred times that
     assert 0.6 < result.diagonal().min() < result.diagonal().max() < 1.25
 
 
-def test_muon_steps_a_thin_layer_as_adamw_does():
-    inputs, weights = torch.randn(16, 40), []
-    for optimizer in ("muon", "adamw"):
-        torch.manual_seed(0)
-        layer = nn.Linear(40, 3)
-        stepper = Recipe(optimizer=optimizer).make_optimizer(layer)
-        for _ in range(5):
-            stepper.zero_grad()
-            layer(inputs).square().mean().backward()
-            stepper.step()
-        weights.append(layer.state_dict())
-    torch.testing.assert_close(*weights)
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"zoom": 0},
+        {"stretch": -1},
+        {"colour": float("nan")},
+        {"shift": 20},
+        {"paste": 1.5},
+        {"dropout": 1},
+        {"flip": 0.5},
+    ],
+)
+def test_an_augmentation_out_of_range_is_refused_by_name(change):
+    with pytest.raises(InputError, match=next(iter(change))):
+        Augmentation(**change)

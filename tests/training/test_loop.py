@@ -77,7 +77,9 @@ def test_best_last_the_log_and_early_stopping(data, tmp_path, monkeypatch):
     assert sum(terms) == pytest.approx(float(rows[0]["loss"]))
 
 
-@pytest.mark.parametrize(("optimizer", "precision"), [("adamw", "fp32"), ("sgd", "fp32"), ("adamw", "fp16")])
+@pytest.mark.parametrize(
+    ("optimizer", "precision"), [("adamw", "fp32"), ("sgd", "fp32"), ("muon", "fp32"), ("adamw", "bf16")]
+)
 def test_after_ctrl_c_the_same_call_ends_where_an_unbroken_run_does(data, tmp_path, optimizer, precision):
     def interrupt(history):
         if len(history) == 3:  # a checkpoint was written after epoch 2

@@ -32,7 +32,7 @@ def test_pretrain_a_classifier_then_start_a_detector_from_it(voc_folder, tmp_pat
         "5",
     ]
     assert main(["pretrain", "--data", str(data), *NETWORK, *recipe, "--out", str(run)]) == 0
-    assert "held-out accuracy 100.0" in capsys.readouterr().out
+    assert "validation accuracy 100.0" in capsys.readouterr().out
 
     detector = create("fast-yolo", width=0.03, size=128, batch_norm=True)
     assert start_from(detector, run) == 7

@@ -5,7 +5,7 @@ from yolo_teach import InputError, create
 from yolo_teach.presets import RECIPES
 from yolo_teach.system.devices import choose_device
 from yolo_teach.training import Recipe
-from yolo_teach.training.step import choose_dtype
+from yolo_teach.training.step import choose_precision
 
 
 @pytest.mark.parametrize(
@@ -35,19 +35,19 @@ def test_a_setting_out_of_range_is_refused_by_name(change):
 
 
 @pytest.mark.parametrize(
-    ("device", "has_bf16", "dtype"),
+    ("device", "has_bf16", "precision"),
     [
-        ("cuda", True, torch.bfloat16),
-        ("cuda", False, torch.float16),
-        ("mps", True, torch.float32),
-        ("cpu", True, torch.bfloat16),
-        ("cpu", False, torch.float32),
+        ("cuda", True, "bf16"),
+        ("cuda", False, "fp16"),
+        ("mps", True, "fp32"),
+        ("cpu", True, "bf16"),
+        ("cpu", False, "fp32"),
     ],
 )
-def test_precision_follows_the_hardware(monkeypatch, device, has_bf16, dtype):
+def test_precision_follows_the_hardware(monkeypatch, device, has_bf16, precision):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: has_bf16 or including_emulation)
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_bf16})
-    assert choose_dtype("auto", torch.device(device)) == dtype
+    assert choose_precision("auto", torch.device(device)) == precision
 
 
 def test_a_named_device_wins_over_the_environment(monkeypatch):

@@ -17,10 +17,10 @@ def main() -> int:
         parser.error("--port must be from 1 to 65535")
 
     def serve() -> int:
-        from ..zoo import load
+        from ..zoo import BUILTIN, load
         from .server import launch
 
-        detector = load(options.model or "voc", **given(options, *TRAINED))
+        detector = load(options.model or f"{BUILTIN}voc", **given(options, *TRAINED))
         launch(
             detector, port=options.port, share=options.share, open_browser=options.open, backbone=options.backbone
         ).block_thread()

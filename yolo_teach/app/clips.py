@@ -14,8 +14,7 @@ import torch
 from ..data.clip import STREET, open_clip
 from ..data.youtube import SKYFALL, SKYFALL_SECONDS, fetch_clip
 from ..errors import InputError
-from ..families.anchor_look import AnchorLook
-from ..families.look import MAX_IOU, THRESHOLD, Look
+from ..families.output import MAX_IOU, THRESHOLD
 from ..inference.video import detect_clip
 from ..plots import fit
 from ..plots.images import OVERLAYS, draw_frame
@@ -129,7 +128,8 @@ class ClipTab:
     def _choose(self, visitor: Visitor, get: Callable[[], Path], upload: str | None = None) -> list[Any]:
         with problems(upload, Path(visitor.folder.name, "source", "clip")) as found:
             visitor.clip = None
-            about = _about(path := get())
+            path = get()
+            about = _about(path)
             visitor.clip = path
             return [about, "<p>Press <b>Detect</b>.</p>", 0, FIRST_SECONDS]
         return [_about(STREET), found.html, 0, FIRST_SECONDS]
@@ -146,16 +146,20 @@ class ClipTab:
         request: gr.Request,
         progress: gr.Progress = gr.Progress(),
     ) -> Any:
-        path, report, start = visitor.clip or STREET, self._reporter(request, progress, "Looking"), start or 0
+        path = visitor.clip or STREET
+        report = self._reporter(request, progress, "Detecting")
+        start = start or 0
         with problems(path) as found:
             length = open_clip(path).seconds or start + MAX_SECONDS
-            if (end := length if end is None else end) > start + MAX_SECONDS < length:
+            end = length if end is None else end
+            if min(end, length) > start + MAX_SECONDS:
                 raise InputError(
                     f"the limit is {MAX_SECONDS} seconds at a time; choose an end up to {start + MAX_SECONDS:g}"
                 )
             out = self._emptied(visitor, "result") / "boxed.mp4"
+            name = visitor.model_for_video(quick)
             visitor.run = run = detect_clip(
-                visitor.detector(name := visitor.model_for_video(quick)),
+                visitor.detector(name),
                 path,
                 out,
                 start=start,
@@ -165,7 +169,8 @@ class ClipTab:
                 overlay=overlay,
                 on_frame=lambda done, expected: report(done / (expected or done)),
             )
-            with (rows := out.with_name("detections.jsonl")).open("w", encoding="utf-8") as file:
+            rows = out.with_name("detections.jsonl")
+            with rows.open("w", encoding="utf-8") as file:
                 file.writelines(json.dumps({"image": path.name, **row}) + "\n" for row in run.rows(threshold))
 
             # A plain <video>: Gradio's own player fails on a computer that has ffmpeg without ffprobe.
@@ -209,7 +214,8 @@ class ClipTab:
 
     @staticmethod
     def _emptied(visitor: Visitor, name: str) -> Path:
-        shutil.rmtree(folder := Path(visitor.folder.name, name), ignore_errors=True)
+        folder = Path(visitor.folder.name, name)
+        shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         return folder
 
@@ -228,11 +234,9 @@ def _scene(visitor: Visitor, frame: int | None) -> tuple[Scene, int]:
 
 
 def _timeline(visitor: Visitor, scene: Scene, frame: int, cell: Sequence[int]) -> str:
-    run, look, (scale, row, column) = visitor.run, scene.output, inside(scene.output, *cell)
-    if run and isinstance(look, Look):
-        confidences = torch.tensor(run.tensors[:, row, column, 4 : 5 * look.grid.B : 5])
-    elif run and isinstance(look, AnchorLook):
-        confidences = torch.tensor(run.tensors[:, look.anchors.of_cell(scale, row, column), 4]).sigmoid()
-    else:
+    run = visitor.run
+    if run is None or not scene.output.grids:
         return ""
-    return timeline_html(f"Confidence of row {row}, column {column}", confidences, run.start, run.fps, frame)
+    cell = inside(scene.output, *cell)
+    confidences = torch.tensor(run.confidences[:, scene.output.predictors_of(cell).numpy()])
+    return timeline_html(f"Confidence of row {cell.row}, column {cell.column}", confidences, run.start, run.fps, frame)

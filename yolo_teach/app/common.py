@@ -43,7 +43,7 @@ def within(path: str, megabytes: int) -> Path:
     return Path(path)
 
 
-def clicked_share(click: gr.SelectData, size: tuple[int, int]) -> tuple[float, float]:
+def clicked_point(click: gr.SelectData, size: tuple[int, int]) -> tuple[float, float]:
     """A click comes as [x, y] in the pixels of the drawing."""
     x, y = (min(max(value / side, 0), 1) for value, side in zip(click.index, size, strict=True))
     return x, y

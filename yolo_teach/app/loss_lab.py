@@ -1,4 +1,4 @@
-"""The tab Loss lab: mark a true box, and see what the loss makes of the detector's output."""
+"""The tab Loss lab: mark a ground-truth box, and see what the loss makes of the detector's output."""
 
 from typing import Any
 
@@ -6,12 +6,9 @@ import gradio as gr
 import torch
 
 from ..boxes import area, unit_to_pixels
-from ..families.anchor_look import AnchorLook
-from ..families.look import Look
-from ..plots.anchors import explain_anchor_loss
 from ..plots.canvas import Canvas
-from ..plots.lab import explain_loss
-from .common import IMAGE, REDRAW, clicked_share
+from ..plots.explain import Marked, explain_object
+from .common import IMAGE, REDRAW, clicked_point
 from .visitor import Visitor
 
 EDGES = ("Left", "Top", "Right", "Bottom")
@@ -34,14 +31,15 @@ class LossTab:
                     coord = gr.Slider(0, 10, 5, step=0.5, label="λ coord", buttons=[])
                     noobj = gr.Slider(0, 1, 0.5, step=0.05, label="λ noobj", buttons=[])
                 terms = gr.HTML(elem_id="terms")
-        self.inputs, self.outputs = [state, label, coord, noobj], [image, terms, *edges, label]
+        self.inputs = [state, label, coord, noobj]
+        self.outputs = [image, terms, *edges, label]
 
         def on_click(
             visitor: Visitor, label: int | None, coord: float, noobj: float, click: gr.SelectData
         ) -> list[Any]:
             visitor.corners = [
                 *visitor.corners[: len(visitor.corners) % 2],
-                clicked_share(click, visitor.scene.image.size),
+                clicked_point(click, visitor.scene.image.size),
             ]
             return [*_drawn(visitor, label, coord, noobj), *_edges(visitor)]
 
@@ -83,13 +81,11 @@ def _edges(visitor: Visitor) -> list[float]:
 
 def _drawn(visitor: Visitor, label: int | None, coord: float, noobj: float) -> list[Any]:
     image, look = visitor.scene
-    if not isinstance(look, Look | AnchorLook):
+    if not look.grids:
         return [image, "<p>This is a two-stage detector. The lab is for YOLO's loss: choose another model.</p>"]
-    if area(_box(visitor)) > 0 and isinstance(look, AnchorLook):
-        box = unit_to_pixels(_box(visitor), look.size)
-        return list(explain_anchor_loss(image, look, box, min(label or 0, look.anchors.C - 1)))
-    if area(_box(visitor)) > 0 and isinstance(look, Look):
-        return list(explain_loss(image, look, _box(visitor), min(label or 0, look.grid.C - 1), coord, noobj))
+    if area(_box(visitor)) > 0:
+        marked = Marked(unit_to_pixels(_box(visitor), look.size), min(label or 0, len(look.classes) - 1), coord, noobj)
+        return list(explain_object(look, image, visitor.detector().family, marked))
     canvas = Canvas(image, (1, 1), text_scale=1.5)
     canvas.dot(_box(visitor)[:2].tolist(), "white")
     advice = "Now click the opposite corner." if len(visitor.corners) == 1 else "That box has no area. Mark another."

@@ -11,7 +11,7 @@ from ..data.images import PHOTOS
 from ..errors import InputError
 from ..inference.detector import Detector
 from ..models.network import Folder
-from ..zoo import load, shipped
+from ..zoo import BUILTIN, load, shipped
 from .clips import ClipTab
 from .common import EVENT, MAX_MODEL_MB, REDRAW, problems
 from .compare import CompareTab
@@ -24,16 +24,14 @@ OWN_HELP = f"A .safetensors file, or Darknet's .weights, .cfg and .names; up to 
 
 
 def build_page(detector: Detector, backbone: Folder = None) -> gr.Blocks:
-    first = (
-        detector.origin
-        if detector.origin in shipped() and detector.trained_on
-        else f"{Path(detector.origin).name} (given)"
-    )
-    names, device = (
-        list(dict.fromkeys([first, *sorted(shipped(), key=lambda name: (name[0] != "v", name))])),
-        str(detector.network.device),
-    )
-    shelved = cache(lambda name: detector if name == first else load(name, device=device, backbone=backbone))
+    is_ours = detector.origin in shipped() and detector.trained_on
+    first = detector.origin if is_ours else f"{Path(detector.origin).name} (given)"
+    names = list(dict.fromkeys([first, *sorted(shipped(), key=lambda name: (name[0] != "v", name))]))
+    device = str(detector.network.device)
+
+    @cache
+    def shelved(name: str) -> Detector:
+        return detector if name == first else load(BUILTIN + name, device=device, backbone=backbone)
 
     def shelf(name: str) -> Detector:
         if name not in names:

@@ -5,7 +5,7 @@ from typing import Any
 import gradio as gr
 
 from ..data.images import MAX_PIXELS, PHOTOS
-from ..families.look import MAX_IOU, THRESHOLD
+from ..families.output import MAX_IOU, THRESHOLD
 from ..plots import STEPS, detections_html, draw_step
 from .cells import CellPanel, clicked_cell
 from .common import EVENT, IMAGE, MAX_PHOTO_MB, REDRAW, problems, within
@@ -43,7 +43,8 @@ class PhotoTab:
                 problem = gr.HTML(elem_id="problem")
                 bundled = gr.Radio(list(PHOTOS), value="dog", label="Or pick a photo")
 
-        self.inputs, pipeline = [state, step, threshold, max_iou], [image, caption, table]
+        self.inputs = [state, step, threshold, max_iou]
+        pipeline = [image, caption, table]
         self.outputs = [*pipeline, *panel.outputs]
 
         def on_pick(name: str, visitor: Visitor, *settings: Any) -> list[Any]:

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 from ..boxes import Size
 from ..data.images import read_reduced
 from ..errors import InputError
-from ..families.look import Output
+from ..families.output import Output
 from ..inference.detector import Detector
 from ..inference.video import ClipRun
 from ..plots import fit

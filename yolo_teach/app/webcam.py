@@ -9,7 +9,7 @@ import gradio as gr
 
 from ..data.images import read_picture
 from ..errors import InputError
-from ..families.look import MAX_IOU, THRESHOLD
+from ..families.output import MAX_IOU, THRESHOLD
 from ..plots.canvas import to_jpeg
 from ..plots.images import OVERLAYS, draw_frame
 from .common import EVENT, QUICK, REDRAW, problems

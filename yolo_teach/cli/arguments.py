@@ -8,7 +8,7 @@ from ..system.terminal import add_machine_options, add_trained_model
 
 ARCHITECTURES = "yolov1, fast-yolo, yolov1-local, yolov1-tiny"
 LATER = "yolov2, yolov2-tiny, yolov3, yolov3-tiny, yolov4-tiny, timm:NAME, yolov2:NAME, yolov3:NAME, yolov4-tiny:NAME"
-DATA = "a folder, a .csv, .json, .yaml or .data file, or shapes, voc2007, voc2012, voc2007+voc2012, people-art, raccoon"
+DATA = "a folder, a .csv, .json, .xml, .yaml or .data file, or a name such as shapes, voc2007 or raccoon"
 
 
 def build_parser() -> ArgumentParser:
@@ -50,7 +50,7 @@ def _add(commands: Any, name: str, purpose: str, module: str, add_arguments: Cal
 
 def _detect(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="an image, a folder of them, or a clip")
-    parser.add_argument("--threshold", type=float, help="show scores above this (default: 0.2)")
+    _filters(parser, threshold=0.2)
     parser.add_argument(
         "--out", metavar="PATH", help="a folder for the boxed images; for one image or clip, also a file"
     )
@@ -63,8 +63,19 @@ def _detect(parser: ArgumentParser) -> None:
     add_trained_model(parser)
 
 
+def _filters(parser: ArgumentParser, threshold: float) -> None:
+    parser.add_argument("--threshold", type=float, help=f"keep scores above this (default: {threshold})")
+    parser.add_argument("--iou", dest="max_iou", type=float, metavar="IOU", help="the IoU limit of NMS (default: 0.4)")
+    parser.add_argument("--classes", nargs="+", action="extend", metavar="NAME", help="keep only these")
+
+
+def _format(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", help="if it has labels in several: voc, yolo, coco, csv, cvat or labelme")
+
+
 def _eval(parser: ArgumentParser) -> None:
     parser.add_argument("--data", required=True, metavar="PATH", help=DATA)
+    _format(parser)
     parser.add_argument("--split", help="default: test, or else val")
     parser.add_argument("--method", choices=["11-point", "area", "coco"], default="11-point", help="how AP is computed")
     parser.add_argument("--interval", action="store_true", help="also give mAP's 95%% bootstrap interval")
@@ -99,7 +110,7 @@ def _train(parser: ArgumentParser) -> None:
 
 
 def _pretrain(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, help=ARCHITECTURES)
+    parser.add_argument("--model", required=True, help=f"{ARCHITECTURES}; or the run's own folder, to finish it")
     add_machine_options(parser)
     _run(parser, f"a folder with a folder for each class; or, to cut out its objects, {DATA}")
     _network(parser, detector=False)
@@ -107,6 +118,7 @@ def _pretrain(parser: ArgumentParser) -> None:
 
 def _run(parser: ArgumentParser, data: str = DATA) -> None:
     parser.add_argument("--data", required=True, metavar="PATH", help=data)
+    _format(parser)
     parser.add_argument("--split", help="default: train; with --recipe paper, trainval")
     parser.add_argument("--out", required=True, metavar="DIR", help="the folder for this run")
     parser.add_argument("--micro-batch", type=int, help="images in memory at once (default: 32)")
@@ -115,25 +127,12 @@ def _run(parser: ArgumentParser, data: str = DATA) -> None:
     )
     recipe = parser.add_argument_group("the recipe")
     recipe.add_argument(
-        "--recipe",
-        choices=[
-            "modern",
-            "paper",
-            "anchors",
-            "voc",
-            "voc-fast",
-            "voc-laptop",
-            "one-stage",
-            "two-stage",
-            "masks",
-            "shapes",
-        ],
-        help="default: the model's own, or modern",
+        "--recipe", help="modern, paper, anchors, or that of any of our weights (default: the model's own)"
     )
     recipe.add_argument("--epochs", type=int)
     recipe.add_argument("--batch-size", type=int)
     recipe.add_argument("--learning-rate", type=float, help="at its peak")
-    recipe.add_argument("--holdout", type=float, help="the share of the split that chooses the best checkpoint")
+    recipe.add_argument("--holdout", type=float, help="the fraction of the split that becomes a validation set")
     recipe.add_argument("--check-every", type=int, metavar="EPOCHS", help="how often to score and save (default: 1)")
     recipe.add_argument("--patience", type=int, metavar="EPOCHS", help="stop after so long without a better score")
     recipe.add_argument("--seed", type=int)
@@ -178,16 +177,18 @@ def _shapes(parser: ArgumentParser) -> None:
 
 def _check(parser: ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH", help=DATA)
+    _format(parser)
     parser.add_argument(
         "--grid", type=int, nargs="+", default=[7, 13, 26, 52], metavar="S", help="count what these lose"
     )
-    parser.add_argument("--sheet", metavar="FILE", help="draw some of the images with their boxes, as a new image")
+    parser.add_argument("--sheet", metavar="FILE", help="draw some of the images with their boxes")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def _convert(parser: ArgumentParser) -> None:
     parser.add_argument("path", metavar="PATH", help=DATA)
-    parser.add_argument("--to", required=True, choices=["voc", "yolo", "coco", "csv", "darknet"])
+    _format(parser)
+    parser.add_argument("--to", required=True, metavar="FORMAT", help="voc, yolo, coco, csv or darknet")
     parser.add_argument("--out", required=True, metavar="DIR", help="a new folder")
     parser.add_argument(
         "--rename",
@@ -197,7 +198,9 @@ def _convert(parser: ArgumentParser) -> None:
         metavar="OLD=NEW",
         help="classes with one new name are merged",
     )
-    parser.add_argument("--split", type=float, nargs="+", metavar="SHARE", help="new train, val and test, as 80 10 10")
+    parser.add_argument(
+        "--split", type=float, nargs="+", metavar="PERCENT", help="new train, val and test, as 80 10 10"
+    )
     parser.add_argument("--seed", type=int, default=0, help="of the split (default: 0)")
     networks = ["yolov2", "yolov2-tiny", "yolov3", "yolov3-tiny", "yolov4-tiny"]
     parser.add_argument("--model", choices=networks, default="yolov3-tiny", help="for darknet (default: yolov3-tiny)")
@@ -210,7 +213,7 @@ def _lessons(parser: ArgumentParser) -> None:
 
 def _grade(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", metavar="NOTEBOOK", help="a notebook, or a folder of them")
-    parser.add_argument("--csv", metavar="FILE", help="also write a row for each notebook and exercise, to a new file")
+    parser.add_argument("--csv", metavar="FILE", help="also write a row for each notebook and exercise")
     parser.add_argument(
         "--timeout", type=float, default=600, metavar="SECONDS", help="for each notebook (default: 600)"
     )

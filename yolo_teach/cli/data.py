@@ -10,11 +10,12 @@ from ..data.check import check_dataset, count_classes, lost_to_grid
 from ..data.convert import convert
 from ..data.download import SOURCES, download
 from ..data.images import SUFFIXES, write_image
-from ..data.reading import data_home
+from ..data.locations import data_home
 from ..data.shapes import Shapes
 from ..errors import InputError
 from ..models import later
 from ..system.files import atomically
+from ..system.outputs import check_replaceable, own_files
 from ..system.terminal import given
 
 
@@ -25,11 +26,15 @@ def run(options: Namespace) -> int:
 def _check(options: Namespace) -> int:
     """The exit status is 1 if `train` would refuse the data."""
     sheet = options.sheet and Path(options.sheet)
-    if sheet and (sheet.exists() or sheet.suffix.lower() not in SUFFIXES):
-        raise InputError(f"--sheet must name an image that does not exist yet, such as sheet.jpg; not {sheet}")
-    checked = check_dataset(options.path)
-    dataset, classes = checked.dataset, count_classes(checked.dataset)
-    boxes, lost = sum(classes.values()), {S: lost_to_grid(dataset, S) for S in options.grid}
+    if sheet and sheet.suffix.lower() not in SUFFIXES:
+        raise InputError(f"--sheet must name an image, such as sheet.jpg; not {sheet}")
+    if sheet:
+        check_replaceable(sheet)
+    checked = check_dataset(options.path, options.format)
+    dataset = checked.dataset
+    classes = count_classes(dataset)
+    boxes = sum(classes.values())
+    lost = {S: lost_to_grid(dataset, S) for S in options.grid}
     if options.json:
         about = {"format": checked.format, "images": len(dataset), "boxes": boxes, "classes": classes}
         splits = {name: len(part) for name, part in checked.parts.items()}
@@ -43,13 +48,14 @@ def _check(options: Namespace) -> int:
     if sheet and dataset.samples:
         from ..plots import draw_sheet
 
-        with atomically(sheet) as partial:
-            write_image(partial, draw_sheet(dataset))
+        with own_files(sheet), atomically(sheet) as unfinished:
+            write_image(unfinished, draw_sheet(dataset))
     return int(bool(checked.report.refused) or not dataset.samples)
 
 
 def _convert(options: Namespace) -> None:
-    if odd := [each for each in options.rename if "=" not in each]:
+    odd = [each for each in options.rename if "=" not in each]
+    if odd:
         raise InputError(f"--rename takes OLD=NEW, not {odd[0]}")
     rename = dict(each.split("=", 1) for each in options.rename)
     finish = (
@@ -57,7 +63,7 @@ def _convert(options: Namespace) -> None:
         if options.to == "darknet"
         else None
     )
-    notes = convert(options.path, options.out, options.to, rename, options.split, options.seed, finish)
+    notes = convert(options.path, options.out, options.to, rename, options.split, options.seed, finish, options.format)
     print(*notes, f"The data set is in {options.out}", sep="\n")
     if finish:
         print("To train with Darknet, run in that folder: darknet detector train obj.data obj.cfg")

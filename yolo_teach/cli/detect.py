@@ -6,11 +6,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..data.clip import is_clip
-from ..data.images import SUFFIXES, find_images, read_picture, write_image
-from ..errors import InputError
-from ..families.look import THRESHOLD, check_share
+from ..data.images import SUFFIXES, find_images, write_image
+from ..errors import InputError, check_fraction
+from ..families.output import class_numbers
 from ..inference.detector import Detector
 from ..system.files import atomically
+from ..system.outputs import own_files
 from ..system.terminal import complain, given
 from .models import load_trained
 
@@ -19,8 +20,10 @@ MANY = 50  # for fewer images, the export to the fast path takes longer than it 
 
 
 def run(options: Namespace) -> int:
-    threshold = check_share("the threshold", THRESHOLD if options.threshold is None else options.threshold)
-    paths, status = [], 0
+    for name, value in (("the threshold", options.threshold), ("--iou", options.max_iou)):
+        check_fraction(name, value or 0)
+    status = 0
+    paths = []
     for path in map(Path, options.paths):
         found = [each for each in find_images(path) if not each.name.endswith(BOXED)] if path.is_dir() else [path]
         if not found:
@@ -28,52 +31,53 @@ def run(options: Namespace) -> int:
             status = 1
         paths += found
     outputs = _outputs(paths, Path(options.out)) if options.out else {}
+
     clips = sum(map(is_clip, paths))
     for_clips = load_trained(options, "voc-fast") if clips else None
     detector = for_clips if for_clips and (options.model or clips == len(paths)) else load_trained(options)
     detector.fast = clips > 0 or len(paths) >= MANY
+    class_numbers(options.classes or [], detector.classes)  # which refuses a name that the model lacks
 
     for path in paths:
         try:
             if is_clip(path):
-                _clip(for_clips or detector, path, outputs.get(path), threshold, options)
-                continue
-            detections, image = detector(path, threshold), read_picture(path) if outputs else None
-        except InputError as error:
+                _clip(for_clips or detector, path, outputs.get(path), options)
+            else:
+                _image(detector, path, outputs.get(path), options)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
             complain(error)
             status = 1
-            continue
-        if options.json:
-            print(json.dumps({"image": str(path), "detections": detections.to_list()}))
-        else:
-            print(path, *repr(detections).splitlines(), sep="\n  ")
-        if image:
-            from ..plots import draw_detections
-
-            with atomically(outputs[path]) as partial:
-                write_image(partial, draw_detections(image, detections, longest=max(image.size)))
     return status
 
 
-def _clip(detector: Detector, path: Path, out: Path | None, threshold: float, options: Namespace) -> None:
+def _image(detector: Detector, path: Path, out: Path | None, options: Namespace) -> None:
+    detections = detector(path, **given(options, "threshold", "max_iou", "classes"))
+    if options.json:
+        print(json.dumps({"image": str(path), "detections": detections.to_list()}))
+    else:
+        print(path, *repr(detections).splitlines(), sep="\n  ")
+    if out:
+        from ..plots import draw_detections
+
+        with own_files(out), atomically(out) as partial:
+            write_image(partial, draw_detections(path, detections, longest=None))
+
+
+def _clip(detector: Detector, path: Path, out: Path | None, options: Namespace) -> None:
     from ..inference.video import detect_clip
 
-    done = detect_clip(
-        detector,
-        path,
-        out,
-        threshold=threshold,
-        keep_images=False,
-        **given(options, "start", "end", "fps", "overlay"),
-    )
-    for row in done.rows(threshold):
+    filters = given(options, "threshold", "max_iou", "classes")
+    settings = given(options, "start", "end", "fps", "overlay")
+    with own_files(*filter(None, [out])):
+        done = detect_clip(detector, path, out, keep_images=False, **filters, **settings)
+    for row in done.rows(**filters):
         if options.json:
             print(json.dumps({"image": str(path), **row}))
         else:
-            print(
-                f"{row['time']:8.2f} s ",
-                ", ".join(f"{each['label']} {each['score']:.2f}" for each in row["detections"]),
-            )
+            found = ", ".join(f"{each['label']} {each['score']:.2f}" for each in row["detections"])
+            print(f"{row['time']:8.2f} s ", found)
     print(f"{path}: {done}", file=sys.stderr)
 
 
@@ -86,9 +90,11 @@ def _outputs(paths: list[Path], out: Path) -> dict[Path, Path]:
             raise InputError(f"--out {out} names a clip, but {paths[0]} is none")
         outputs = {paths[0]: out}
     else:
-        outputs, taken = {}, set()
+        outputs = {}
+        taken = set()
         for path in paths:
-            name, number = path.stem, 1
+            name = path.stem
+            number = 1
             while name.casefold() in taken:
                 number += 1
                 name = f"{path.stem}-{number}"

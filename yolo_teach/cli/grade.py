@@ -10,14 +10,15 @@ from pathlib import Path
 from ..classroom.grading import Mark, grade
 from ..errors import InputError
 from ..system.files import as_cell, atomically, find_files
+from ..system.outputs import check_replaceable, own_files
 from ..system.terminal import complain
 
 STATUSES = ("Correct", "Wrong", "Borrowed", "Not attempted", "Not reached")
 
 
 def run(options: Namespace) -> int:
-    if options.csv and Path(options.csv).exists():
-        raise InputError(f"{options.csv} exists already; choose another name")
+    if options.csv:
+        check_replaceable(Path(options.csv))
     if not 0 < options.timeout < math.inf:
         raise InputError("--timeout must be above 0")
     notebooks = [
@@ -36,7 +37,8 @@ def run(options: Namespace) -> int:
             marks[path] = grade(path, options.timeout)
         except (InputError, OSError) as error:
             complain(error)
-            marks[path], status = [Mark("", "", "Unreadable", str(error))], 1
+            marks[path] = [Mark("", "", "Unreadable", str(error))]
+            status = 1
             continue
         print(f"{sum(mark.status == 'Correct' for mark in marks[path]):2} of {len(marks[path]):2}  {_plain(str(path))}")
         for mark in marks[path] if len(notebooks) == 1 else []:
@@ -61,7 +63,11 @@ def _by_exercise(marks: dict[Path, list[Mark]]) -> None:
 
 
 def _write(path: Path, marks: dict[Path, list[Mark]]) -> None:
-    with atomically(path) as partial, partial.open("w", newline="", encoding="utf-8-sig", errors="replace") as file:
+    with (
+        own_files(path),
+        atomically(path) as partial,
+        partial.open("w", newline="", encoding="utf-8-sig", errors="replace") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(["notebook", "lesson", "exercise", "status", "message", "points"])
         for notebook, each in marks.items():

@@ -5,15 +5,15 @@ from argparse import Namespace
 from ..models.summary import summary
 from ..presets import is_architecture
 from ..system.terminal import DESIGN, given
-from ..zoo import create, shipped
+from ..zoo import BUILTIN, builtin_name, create, shipped
 from .models import load_trained
 
 
 def run(options: Namespace) -> int:
-    options.model = options.model or "voc"
+    name = builtin_name(options.model or f"{BUILTIN}voc", architectures=True)
     changes = given(options, *DESIGN)
-    if is_architecture(options.model) and (changes or options.model not in shipped()):
-        detector = create(options.model, **changes, **given(options, "device", "backbone"))
+    if name and is_architecture(name) and (changes or name not in shipped()):
+        detector = create(name, **changes, **given(options, "device", "backbone"))
     else:
         detector = load_trained(options)
     print(detector, summary(detector.network), sep="\n")

@@ -1,15 +1,16 @@
 """A whole Darknet model: its .weights, with the .cfg and .names that go with them."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeIs
 
 from ..data.fetch import Remote
 from ..data.voc import VOC_CLASSES
 from ..errors import InputError
 from ..models.graph import GraphDesign
 from ..models.layers import LayerDesign
-from ..models.network import Network
+from ..models.network import Design, Network
 from ..system.files import atomically, read_lines
+from ..system.outputs import own_files
 from .cfg import read_cfg
 from .weights import read_weights, write_weights
 from .write_cfg import cfg_text
@@ -96,7 +97,8 @@ def read_darknet(weights: Path, cfg: Path | None, names: Path | None) -> tuple[N
     With no names, 20 classes are VOC's and 80 are COCO's.
     """
     beside = weights.with_suffix(".names")
-    cfg, names = cfg or weights.with_suffix(".cfg"), names or (beside if beside.exists() else None)
+    cfg = cfg or weights.with_suffix(".cfg")
+    names = names or (beside if beside.exists() else None)
     if not cfg.exists():
         raise InputError(f"{cfg}: no such file. A .weights file holds only numbers; name its network with --cfg")
     design, grid = read_cfg(cfg)
@@ -111,19 +113,22 @@ def read_darknet(weights: Path, cfg: Path | None, names: Path | None) -> tuple[N
     return network, classes
 
 
+def is_darknet_design(design: Design) -> TypeIs[LayerDesign | GraphDesign]:
+    """Whether it is made from a table of Darknet's layers alone."""
+    return isinstance(design, LayerDesign | GraphDesign)
+
+
 def write_darknet(network: Network, classes: tuple[str, ...], weights: Path) -> list[Path]:
-    """Write the .weights, and beside them the .cfg and .names. None of the three may exist yet."""
-    if not isinstance(network.design, LayerDesign | GraphDesign):
+    """Write the .weights, and beside them the .cfg and .names. No file of the user's is replaced."""
+    if not is_darknet_design(network.design):
         raise InputError("Darknet cannot run a timm backbone; only networks made from a table of layers export")
     texts = {
         weights.with_suffix(".cfg"): cfg_text(network.design, network.grid),
         weights.with_suffix(".names"): "".join(f"{name}\n" for name in classes),
     }
-    for path in (weights, *texts):
-        if path.exists():
-            raise InputError(f"{path} exists already; choose another name")
-    write_weights(weights, network.body)
-    for path, text in texts.items():
-        with atomically(path) as partial:
-            partial.write_text(text, encoding="utf-8", newline="\n")
+    with own_files(weights, *texts):
+        write_weights(weights, network.body)
+        for path, text in texts.items():
+            with atomically(path) as partial:
+                partial.write_text(text, encoding="utf-8", newline="\n")
     return [weights, *texts]

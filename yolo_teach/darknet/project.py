@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..data.dataset import Dataset
+from ..data.formats.labels import Parts
 from ..errors import InputError
 from ..grid import Grid
 from ..models.graph import GraphDesign
@@ -16,10 +16,10 @@ def schedule(classes: int, images: int) -> tuple[int, tuple[int, int]]:
     return batches, (batches * 8 // 10, batches * 9 // 10)
 
 
-def write_project(design: GraphDesign, root: Path, parts: dict[str, Dataset]) -> None:
+def write_project(design: GraphDesign, root: Path, parts: Parts) -> None:
     """obj.data, obj.names and obj.cfg, for the lists train.txt and val.txt. Darknet is to be run in that folder."""
     if not {"train", "val"} <= parts.keys():
-        raise InputError("Darknet needs images in both train and val; give other shares with --split")
+        raise InputError("Darknet needs images in both train and val; give other percentages with --split")
     train = parts["train"]
     batches, steps = schedule(len(train.classes), len(train))
     settings = {"batch": 64, "subdivisions": 16, "momentum": 0.9, "decay": 0.0005, "learning_rate": 0.001}

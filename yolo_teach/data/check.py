@@ -1,6 +1,6 @@
 """Look through a whole data set, and say what is wrong with it before any training does."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +8,11 @@ from typing import Any
 from ..boxes import Size, xyxy_to_cxcywh
 from ..grid import Grid
 from .dataset import Dataset
-from .labels import Report
-from .reading import Where, open_labels
-from .twins import Glance, find_twins, glance
+from .duplicates import Signature, find_duplicates, signature
+from .formats.labels import Report
+from .locations import Where
+from .provenance import labelled_by
+from .reading import open_labels
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,10 +21,11 @@ class Checked:
     dataset: Dataset  # all that can be used, of every split
     parts: dict[str, Dataset]
     report: Report
+    root: Path
 
     @property
     def problems(self) -> list[str]:
-        return [*self.report.refused, *self.report.left_out, *self.report.remarks]
+        return [*self.report.refused, *self.report.left_out, *self.report.warnings, *self.report.remarks]
 
     def __repr__(self) -> str:
         columns = {"all": self.dataset, **self.parts}
@@ -38,33 +41,53 @@ class Checked:
         return "\n".join([f"{self.format}: {self.dataset}", *table, f"{len(self.problems)} problems"])
 
 
-def check_dataset(path: Where) -> Checked:
+def check_dataset(path: Where, format: str | None = None) -> Checked:
     """Unlike `read_dataset`, this decodes every image, and goes on past a label that it cannot understand."""
-    labels, report = open_labels(path), Report(strict=False)
-    glances: dict[Path, Glance] = {}
+    labels = open_labels(path, format)
+    report = Report(strict=False, warnings=labelled_by(labels.place.root))
+    signatures: dict[Path, Signature] = {}
 
     def measure(image: Path) -> Size:
-        return glances.setdefault(image, glance(image)).size
+        signatures[image] = signature(image)
+        return signatures[image].size
 
     dataset = labels.read(None, report, measure)
-    members = {split: set(labels.images(split)) for split in labels.splits}
-    parts = {
-        split: replace(dataset, samples=tuple(each for each in dataset if each.path in paths), split=split)
-        for split, paths in members.items()
-    }
+    parts = {}
+    for split in labels.splits:
+        members = set(labels.images(split))
+        parts[split] = replace(dataset, samples=tuple(each for each in dataset if each.path in members), split=split)
+    report.remarks += _problems_of_splits(dataset, parts, [signatures[sample.path] for sample in dataset])
+    report.remarks += untrained_classes(parts.get("train") or parts.get("trainval") or dataset)
+    return Checked(labels.format, dataset, parts, report, labels.place.root)
 
-    def splits_of(image: Path) -> list[str]:
-        return [split for split, paths in members.items() if image in paths and split != "trainval"]
 
+def untrained_classes(training: Dataset) -> list[str]:
+    """A line for each class that training would never see. Difficult objects are not trained on."""
+    seen = {label for sample in training for label in sample.truth.labels[~sample.truth.difficult].tolist()}
+    unseen = [name for label, name in enumerate(training.classes) if label not in seen]
+    return [f"the class {name} has no training example, so it cannot be learned" for name in unseen]
+
+
+def _problems_of_splits(dataset: Dataset, parts: dict[str, Dataset], signatures: list[Signature]) -> list[str]:
+    """Images that are in no split or in two, and duplicates."""
+    splits_of = defaultdict(list)
+    for split, part in parts.items():
+        for sample in part:
+            splits_of[sample.path].append(split)
+
+    problems = []
     for sample in dataset:
-        if len(splits := [each for each in splits_of(sample.path) if each in ("train", "val", "test")]) > 1:
-            report.remarks.append(f"{sample.path}: a duplicate across splits, listed in {' and '.join(splits)}")
-    for group in find_twins([glances[sample.path] for sample in dataset]):
-        paths = [dataset[number].path for number in group]
-        splits = sorted({split for each in paths for split in splits_of(each)})
+        separate = [split for split in splits_of[sample.path] if split in ("train", "val", "test")]
+        if len(separate) > 1:
+            problems.append(f"{sample.path}: a duplicate across splits, listed in {' and '.join(separate)}")
+        if parts and not splits_of[sample.path]:
+            problems.append(f"{sample.path}: it is in no split, so neither train nor eval uses it")
+    for group in find_duplicates(signatures):
+        first, *others = (dataset[number].path for number in group)
+        splits = sorted({split for each in (first, *others) for split in splits_of[each]} - {"trainval"})
         leak = f", across the splits {' and '.join(splits)}" if len(splits) > 1 else ""
-        report.remarks.append(f"{paths[0]}: a duplicate of {', '.join(map(str, paths[1:]))}{leak}")
-    return Checked(labels.format, dataset, parts, report)
+        problems.append(f"{first}: a duplicate of {', '.join(map(str, others))}{leak}")
+    return problems
 
 
 def count_classes(dataset: Dataset) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """The one data set type, which every label format becomes."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from ..boxes import Size, Truth
 from ..errors import InputError
+from .splitting import split_images
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,20 @@ class Dataset:
         samples = self.with_classes(classes).samples + other.with_classes(classes).samples
         return Dataset(samples, classes, self.split, self.problems + other.problems)
 
+    def where(self, condition: Callable[[Sample], bool]) -> "Dataset":
+        return replace(self, samples=tuple(filter(condition, self.samples)))
+
+    def at_most(self, count: int) -> "Dataset":
+        """So many of the images, evenly spread."""
+        count = min(count, len(self))
+        return replace(self, samples=tuple(self[k * len(self) // count] for k in range(count)))
+
+    def only_classes(self, classes: tuple[str, ...]) -> "Dataset":
+        """The same images, without the objects of any other class, and with these numbered as given."""
+        both = self.with_classes(tuple(dict.fromkeys([*classes, *self.classes])))
+        samples = (replace(each, truth=each.truth[each.truth.labels < len(classes)]) for each in both)
+        return replace(self, samples=tuple(samples), classes=classes)
+
     def one_object_each(self) -> "Dataset":
         """A sample for each object that is not difficult: what a classifier's crops are cut from."""
         samples = (
@@ -73,24 +88,36 @@ class Dataset:
 
     def renamed(self, names: Mapping[str, str]) -> "Dataset":
         """The same data with some classes under new names. Classes that end up with one name are merged."""
-        if unknown := names.keys() - set(self.classes):
+        unknown = names.keys() - set(self.classes)
+        if unknown:
             raise InputError(f"there is no class {', '.join(sorted(unknown))}; there are: {', '.join(self.classes)}")
-        if not all(classes := tuple(" ".join(names.get(name, name).split()) for name in self.classes)):
+        classes = tuple(" ".join(names.get(name, name).split()) for name in self.classes)
+        if not all(classes):
             raise InputError("a class's new name cannot be empty")
         return replace(self, classes=classes).with_classes(tuple(dict.fromkeys(classes)))
 
     def unit_boxes(self) -> tuple[Tensor, Tensor]:
-        """For every box of the data set: its image's number [K], and its corners as shares of that image [K, 4]."""
+        """For every box of the data set: its image's number [K], and its corners normalised [K, 4]."""
         image = torch.tensor([n for n, each in enumerate(self) for _ in range(len(each.truth))], dtype=torch.long)
         boxes = torch.cat([torch.zeros(0, 4), *(each.truth.boxes for each in self)])
         return image, boxes / torch.tensor([each.size * 2 for each in self]).view(-1, 4)[image]
 
-    def hold_out(self, share: float, seed: int = 0) -> tuple["Dataset", "Dataset"]:
-        """Two parts: the rest, and a random `share` of the images. Copies of an image stay together."""
-        prints = sorted({sample.fingerprint for sample in self.samples})
-        order = torch.randperm(len(prints), generator=torch.Generator().manual_seed(seed))
-        held = {prints[i] for i in order[: int(share * len(prints))].tolist()}
-        return (
-            replace(self, samples=tuple(sample for sample in self.samples if sample.fingerprint not in held)),
-            replace(self, samples=tuple(sample for sample in self.samples if sample.fingerprint in held)),
-        )
+    def split_randomly(self, shares: Sequence[float] = (80, 10, 10), seed: int = 0) -> dict[str, "Dataset"]:
+        """Parts named train, val and perhaps test. Duplicates stay together, and an empty part is left out."""
+        adds_up = abs(sum(shares) - 100) < 1 or abs(sum(shares) - 1) < 0.01
+        if len(shares) not in (2, 3) or min(shares) < 0 or not adds_up:
+            raise InputError(
+                f"a split is two or three numbers that add up to 100, such as 80 10 10; not {list(shares)}"
+            )
+        parts = split_images([sample.path for sample in self], shares, seed)
+        return {
+            name: replace(self, samples=tuple(self[number] for number in part), split=name)
+            for name, part in zip(("train", "val", "test"), parts, strict=False)
+            if part
+        }
+
+    def hold_out(self, fraction: float, seed: int = 0) -> tuple["Dataset", "Dataset"]:
+        """The same split in two: the rest, and that fraction of the images."""
+        parts = self.split_randomly((1 - fraction, fraction), seed)
+        rest, held = (parts[name].samples if name in parts else () for name in ("train", "val"))
+        return replace(self, samples=rest), replace(self, samples=held)

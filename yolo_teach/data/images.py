@@ -87,14 +87,23 @@ def find_images(folder: Path) -> list[Path]:
     return sorted(path for path in find_files(folder) if path.suffix.lower() in SUFFIXES)
 
 
-def thumbnail(path: Path, side: int) -> tuple[Image.Image, Size]:
-    """The upright image as a grey square, quickly; and its true size."""
+def thumbnail(path: Path, side: int, mode: str) -> tuple[Image.Image, Size]:
+    """The upright image as a small square in that mode, quickly; and its true size."""
     with _opened(path) as image:
         size = _upright_size(image)
-        image.draft(None, (8 * side, 8 * side))
+        image.draft(None, (max(128, 4 * side),) * 2)
         if "exif" in image.info or image.mode not in ("RGB", "L"):
             image = _to_rgb(ImageOps.exif_transpose(image))
-        return image.convert("L").resize((side, side), Image.Resampling.BILINEAR), size
+        return image.convert(mode).resize((side, side), Image.Resampling.BILINEAR), size
+
+
+def has_location(path: Path) -> bool:
+    """Whether the file may say where it was taken."""
+    with _opened(path) as image:
+        if image.getexif().get_ifd(ExifTags.IFD.GPSInfo):
+            return True
+        notes = [value for value in image.info.values() if isinstance(value, str | bytes)]  # XMP among them
+        return any(mark in repr(note) for note in notes for mark in ("GPSL", "GpsL", "Latitude"))
 
 
 def is_plain(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Find a data set on disk, tell its layout, and read it."""
+"""Read a data set, whatever its format."""
 
 import logging
 import operator
@@ -7,137 +7,123 @@ from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from ..errors import InputError
-from ..system.files import lock_for
-from .class_folders import read_class_folders
-from .coco_json import CocoLabels
-from .csv_labels import CsvLabels
+from ..system.files import find_files
 from .dataset import Dataset
-from .download import BY_HAND, SOURCES, is_whole
-from .labels import Labels, Report
-from .people_art import PeopleArtLabels
-from .places import SPLITS, Place
-from .shapes import Shapes
-from .voc import VocLabels
-from .yolo_txt import YoloLabels
+from .formats.class_folders import read_class_folders
+from .formats.csv import CsvLabels
+from .formats.labels import Labels, Report
+from .formats.places import SPLITS, Place, is_split
+from .formats.table import READERS, find_labels
+from .formats.voc import official_place
+from .locations import ARCHIVES, Where, locate_data
+from .provenance import labelled_by
 
-MAIN_FILES = (".csv", ".tsv", ".json", ".yaml", ".yml", ".data")
 log = logging.getLogger(__name__)
-Where = str | os.PathLike[str]
+MAX_LOGGED = 10  # lines of each kind
 
 
-def data_home() -> Path:
-    """Where data sets live: $YOLO_TEACH_DATA, or the user's cache folder."""
-    folder = os.environ.get("YOLO_TEACH_DATA") or user_cache_path("yolo_teach", appauthor=False) / "data"
-    return Path(folder).expanduser()
+def read_dataset(path: Where, split: str | None = None, format: str | None = None) -> Dataset:
+    """Read one split of a data set, or with no split all of it. Whatever is left out or not used is logged.
 
-
-def read_dataset(path: Where, split: str | None = None) -> Dataset:
-    """Read one split of a data set, or with no split all of it. Whatever is left out is logged, a line each.
-
-    `path` is a folder; a CSV, COCO JSON, yaml or .data file; or a name, such as shapes, raccoon or voc2007+voc2012.
+    `path` is a folder; a CSV, JSON, XML, yaml or .data file; or a name, such as shapes, raccoon or voc2007+voc2012.
+    `format` chooses among labels of several formats.
     """
-    return _reported(reduce(operator.add, [_read(folder, split) for folder in _folders(path)]), path)
+    parts = [_read(open_labels(each, _format_for(path, format)), split) for each in locate_data(path)]
+    return _reported(reduce(operator.add, parts), path)
 
 
-def read_for_classifier(path: Where, split: str | None = None) -> Dataset:
+def as_dataset(data: Dataset | Where, preferred: Sequence[str], format: str | None = None) -> Dataset:
+    """For a function that also takes a data set's name or path, as the command line does."""
+    if isinstance(data, Dataset):
+        return data
+    return read_dataset(data, choose_split(data, preferred, format), format)
+
+
+def read_for_classifier(path: Where, split: str | None = None, format: str | None = None) -> Dataset:
     """A detection data set, whose objects will be cut out, or else a folder of images for each class."""
-    folder = _folders(path)[0]
-    if _find(folder):
-        return read_dataset(path, split or choose_split(path, ["train", "trainval"]))
+    folder = locate_data(path)[0]
+    if find_labels(_place(folder), _format_for(path, format)):
+        return read_dataset(path, split or choose_split(path, ["train", "trainval"], format), format)
     return _reported(read_class_folders(folder / split if split else folder), path)
 
 
-def choose_split(path: Where, preferred: Sequence[str]) -> str | None:
+def choose_split(path: Where, preferred: Sequence[str], format: str | None = None) -> str | None:
     """The first of the preferred splits that the data set has, or None if it is not split at all."""
-    splits = open_labels(_folders(path)[0]).splits
-    chosen = next(filter(None, (_own_name(split, splits) for split in preferred)), None)
+    splits = splits_of(path, format)
+    chosen = next((split for split in preferred if split in splits), None)
     if splits and chosen is None:
         raise InputError(f"{path} has no split {' or '.join(preferred)}; name one with --split: {', '.join(splits)}")
     return chosen
 
 
-def open_labels(path: Where) -> Labels:
-    folder, *others = _folders(path)
+def splits_of(path: Where, format: str | None = None) -> list[str]:
+    return open_labels(locate_data(path)[0], _format_for(path, format)).splits
+
+
+def open_labels(path: Where, format: str | None = None) -> Labels:
+    folder, *others = locate_data(path)
     if others:
         raise InputError(f"{path}: name one data set at a time")
-    labels = _find(folder) or CsvLabels.find(_place(folder), any_csv=True)
-    if not labels:
-        raise InputError(f"{folder}: no labels for its images: not a VOC data set, and no YOLO txt, COCO JSON or CSV")
-    return labels
+    place = _place(folder)
+    labels = find_labels(place, _format_for(path, format))
+    if labels:
+        return labels
+    tables = place.main_files(".csv", ".tsv")
+    if tables and format in (None, "csv"):
+        return CsvLabels(place, tables)  # whose reader will say what they lack
+    archives = place.ending(*ARCHIVES)
+    if archives:
+        raise InputError(f"{folder}: no labels for its images; if they are in {archives[0].name}, unpack that")
+    formats = READERS[format].format if format else ", ".join(each.format for each in READERS.values())
+    raise InputError(f"{folder}: no labels for its images, in any of these formats: {formats}")
 
 
-def _read(folder: Path, split: str | None) -> Dataset:
-    labels, report = open_labels(folder), Report()
-    if split is not None and not _own_name(split, labels.splits):
-        raise InputError(f"{folder} has no split {split!r}; it has: {', '.join(labels.splits) or 'none'}")
-    dataset = labels.read(split and _own_name(split, labels.splits), report)
-    if bare := [remark for remark in report.remarks if "no label file" in remark]:
-        log.warning("%s%s", bare[0], f" (and {len(bare) - 1} more: run data check)" if bare[1:] else "")
+def _format_for(path: Where, format: str | None) -> str | None:
+    """The raccoons come with XML files too, but only their CSV files have the splits."""
+    return format or ("csv" if path == "raccoon" and not Path(path).exists() else None)
+
+
+def _read(labels: Labels, split: str | None) -> Dataset:
+    if split is not None and split not in labels.splits:
+        if SPLITS.get(split.lower()) not in labels.splits:
+            raise InputError(
+                f"{labels.place.root} has no split {split!r}; it has: {', '.join(labels.splits) or 'none'}"
+            )
+        split = SPLITS[split.lower()]
+    report = Report()
+    dataset = labels.read(split, report)
+    _log([*labelled_by(labels.place.root), *report.warnings])
     return dataset
-
-
-def _own_name(split: str, splits: list[str]) -> str | None:
-    """What this data set calls that split: val and valid are one."""
-    return (
-        split
-        if split in splits
-        else next((each for each in splits if SPLITS.get(each, each) == SPLITS.get(split)), None)
-    )
-
-
-def _find(path: Path) -> Labels | None:
-    """If a folder has labels in several formats, the first of these counts."""
-    for pattern in ("JPEGImages", "[!.]*/JPEGImages", "VOCdevkit/*/JPEGImages"):
-        roots = [each.parent for each in sorted(path.glob(pattern)) if (each.parent / "Annotations").is_dir()]
-        if len(roots) > 1:
-            raise InputError(f"{path} holds several data sets; name one of: {', '.join(map(str, roots))}")
-        if roots and (art := PeopleArtLabels(roots[0])).splits:
-            return art
-        if roots:
-            return VocLabels(Place(roots[0] / "JPEGImages", roots[0] / "Annotations"), roots[0])
-    place = _place(path)
-    finders = (CsvLabels.find, YoloLabels.with_config, CocoLabels.find, VocLabels.find, YoloLabels.without_config)
-    return next(filter(None, (find(place) for find in finders)), None)
 
 
 def _place(path: Path) -> Place:
-    """A single file's images lie below its folder, or in the usual folders beside that."""
+    path = Path(os.path.normpath(path))
     if path.is_dir():
-        return Place(path)
-    home, usual = path.absolute().parent, ("images", "JPEGImages", *SPLITS)
-    beside = (each for each in home.parent.iterdir() if each.name.rstrip("0123456789") in usual)
-    outside = [] if path.suffix.lower() in (".yaml", ".yml", ".data") or Place(home).images[1:] else sorted(beside)
-    return Place(home, *outside, only=path.absolute())
+        return official_place(path) or Place(path)
+    file = Path(os.path.abspath(path))  # noqa: PTH100
+    place = Place(file.parent, only=file)
+    if not place.images and file.suffix.lower() not in (".yaml", ".yml", ".data"):
+        # It lies in a folder for labels, so the images that it names are in the usual folders beside that.
+        beside = [
+            each
+            for each in file.parent.parent.iterdir()
+            if each.name in ("images", "JPEGImages") or is_split(each.name)
+        ]
+        place.add(image for folder in sorted(beside) for image in find_files(folder))
+    return place
 
 
 def _reported(dataset: Dataset, path: Where) -> Dataset:
-    for problem in dataset.problems:
-        log.warning("Left out: %s", problem)
+    _log([f"Left out: {problem}" for problem in dataset.problems])
     if not dataset.samples:
-        raise InputError(f"{path}: no usable labelled image")
+        reason = f" ({dataset.problems[0]})" if dataset.problems else ""
+        raise InputError(f"{path}: no usable labelled image{reason}")
     return dataset
 
 
-def _folders(path: Where) -> list[Path]:
-    """A folder that exists comes first, then a name, then a folder in the data folder."""
-    folder, names = Path(path).expanduser(), str(path).split("+")
-    if folder.is_dir() or (folder.is_file() and folder.suffix.lower() in MAIN_FILES):
-        return [folder]
-    if all(name in SOURCES for name in names):
-        if missing := [name for name in names if not is_whole(SOURCES[name], data_home())]:
-            command = f"python -m yolo_teach data download {' '.join(missing)}"
-            raise InputError(f"not in {data_home()} yet, or only in part; run: {command}")
-        return [data_home() / SOURCES[name].folder for name in names]
-    folder = data_home() / folder
-    if names == ["shapes"] and not folder.exists():
-        with lock_for(folder):
-            if not folder.exists():  # another process may have drawn it while we waited
-                log.warning("Drawing the shapes data set into %s. This happens once.", folder)
-                Shapes().write(folder)
-    if not folder.is_dir():
-        advice = f". {BY_HAND[names[0]]}, and unpack it as {folder}" if names[0] in BY_HAND else ""
-        raise InputError(f"{path}: no such folder or file of labels, here or in {data_home()}{advice}")
-    return [folder]
+def _log(lines: list[str]) -> None:
+    for line in lines[:MAX_LOGGED]:
+        log.warning("%s", line)
+    if lines[MAX_LOGGED:]:
+        log.warning("And %d more. The command `data check` lists them all.", len(lines) - MAX_LOGGED)

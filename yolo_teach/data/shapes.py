@@ -10,8 +10,8 @@ from PIL import Image, ImageColor, ImageDraw
 
 from ..boxes import Truth
 from ..errors import InputError
-from ..system.files import atomically
-from .voc import write_voc
+from ..system.files import new_folder
+from .formats.voc import write_voc
 
 CLASSES = ("circle", "square", "triangle")
 STYLES = ("solid", "outline", "cluttered")
@@ -88,11 +88,9 @@ class Shapes:
 
     def write(self, folder: Path, train: int = 6000, val: int = 500, seed: int = 0) -> None:
         """Make a new folder in VOC's layout. It appears whole or not at all, and its splits share no image."""
-        if folder.exists():
-            raise InputError(f"{folder} exists already; name a new folder")
         if not (0 <= train <= 10**6 and 0 <= val <= 10**6):
             raise InputError("a split has from 0 to 1,000,000 images")
-        with atomically(folder) as root:
+        with new_folder(folder) as root:
             for split, count in (("train", train), ("val", val)):
                 stems = (f"{split}-{number:06}" for number in range(count))
                 write_voc(root, split, ((stem, *self.draw(f"{seed}-{stem}")) for stem in stems), CLASSES)

@@ -10,9 +10,9 @@ from PIL import Image, ImageColor, ImageDraw
 
 from ..boxes import Truth
 from ..system.files import atomically, write_text
+from .formats.voc import xml_text
+from .formats.yolo import txt_text, yaml_text
 from .images import write_image
-from .voc import xml_text
-from .yolo_txt import txt_text, yaml_text
 
 FACES, VEHICLES = ("mask_weared_incorrect", "with_mask", "without_mask"), ("bike", "bus", "car", "truck")  # as spelt
 SIDE, SMOOTHING = 224, 2

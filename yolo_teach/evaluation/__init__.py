@@ -1,6 +1,7 @@
 """Run a detector on a data set, and score what it said."""
 
 from .scoring import (
+    SCORED_SPLITS,
     SCORING_MAX_IOU,
     SCORING_THRESHOLD,
     Results,
@@ -13,6 +14,7 @@ from .scoring import (
 )
 
 __all__ = [
+    "SCORED_SPLITS",
     "SCORING_MAX_IOU",
     "SCORING_THRESHOLD",
     "Results",

@@ -1,6 +1,5 @@
 """Run a detector on a data set, and score what it said."""
 
-import hashlib
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -17,16 +16,22 @@ from ..boxes import Detections, Truth
 from ..coco import coco_average_precision
 from ..data.dataset import Dataset, Sample
 from ..data.images import read_picture
+from ..data.locations import Where
+from ..data.reading import as_dataset
 from ..errors import InputError
-from ..families.look import Output
+from ..families.output import Output
 from ..inference.detector import Detector
 from ..inference.model import to_input
 from ..metrics import Method, Score, mean_average_precision
+from ..models.digest import weights_digest
 from ..system.files import atomically
+from ..zoo import as_detector
 
 log = logging.getLogger(__name__)
 # Darknet's settings for scoring. The threshold is far below the one for display: a faint right box still counts.
-SCORING_THRESHOLD, SCORING_MAX_IOU = 0.001, 0.5
+SCORING_THRESHOLD = 0.001
+SCORING_MAX_IOU = 0.5
+SCORED_SPLITS = ("test", "val")  # the first that a data set has, if none is named
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,31 +57,43 @@ class Results:
         return score_detections(self.detections(), self.truths, method)
 
 
-def evaluate(detector: Detector, dataset: Dataset, method: Method = "11-point") -> Score:
-    """VOC's mAP at IoU 0.5, or COCO's. An image that cannot be read is logged and left out."""
-    return score_detections(*detect_all(detector, dataset), method)
+def evaluate(detector: Detector | Where, dataset: Dataset | Where, method: Method = "11-point") -> Score:
+    """VOC's mAP at IoU 0.5, or COCO's. The model and the data may be named as on the command line."""
+    detections, truths = detect_all(as_detector(detector), as_dataset(dataset, SCORED_SPLITS))
+    return score_detections(detections, truths, method)
 
 
 def detect_all(detector: Detector, dataset: Dataset) -> tuple[list[Detections], list[Truth]]:
-    """What is scored: each image's detections down to the faintest, and its truth."""
+    """What is scored: each image's detections down to the faintest, and its ground truth."""
+    detections, scored = detect_dataset(detector, dataset)
+    return detections, [sample.truth for sample in scored]
+
+
+def detect_dataset(detector: Detector, dataset: Dataset) -> tuple[list[Detections], Dataset]:
+    """The detections, and the images that they belong to. One that cannot be read is logged and left out."""
     _check_fit(detector, dataset)
     reader, dataset = _numbered_alike(detector, dataset)
-    return _detections(reader, _outputs(detector, dataset))
+    detections, samples = _detections(reader, _outputs(detector, dataset))
+    return detections, replace(dataset, samples=tuple(samples))
 
 
 def score_outputs(detector: Detector, outputs: Iterable[tuple[Sample, Tensor]]) -> Score:
     """For samples whose classes are numbered as the detector's."""
-    return score_detections(*_detections(detector, outputs), "11-point")
+    detections, samples = _detections(detector, outputs)
+    return score_detections(detections, [sample.truth for sample in samples], "11-point")
 
 
-def run_on(detector: Detector, dataset: Dataset, keep_in: Path | None = None) -> Results:
+def run_on(detector: Detector | Where, dataset: Dataset | Where, keep_in: Path | None = None) -> Results:
     """Keeps every output. With a folder to `keep_in`, the same weights never run on the same images again."""
+    detector = as_detector(detector)
+    dataset = as_dataset(dataset, SCORED_SPLITS)
     _check_fit(detector, dataset)
     kept = keep_in and keep_in / f"{_digest(detector, dataset)}.safetensors"
     if kept and kept.exists():
         return Results.of(detector, list(load_file(kept)["outputs"]), dataset)
     done = list(_outputs(detector, dataset))
-    samples, tensors = tuple(sample for sample, _ in done), [tensor for _, tensor in done]
+    samples = tuple(sample for sample, _ in done)
+    tensors = [tensor for _, tensor in done]
     if kept and len(done) == len(dataset):
         with atomically(kept) as partial:
             save_file({"outputs": torch.stack(tensors)}, partial)
@@ -89,9 +106,11 @@ def _check_fit(detector: Detector, dataset: Dataset) -> None:
             f"the data's classes ({', '.join(dataset.classes) or 'none'}) and "
             f"the model's ({', '.join(detector.classes)}) have no name in common"
         )
-    if unknown := [name for name in dataset.classes if name not in detector.classes]:
+    unknown = [name for name in dataset.classes if name not in detector.classes]
+    if unknown:
         log.warning("The model has no class %s, so those score 0.", ", ".join(unknown))
-    if seen := sum(sample.fingerprint in detector.trained_on for sample in dataset):
+    seen = sum(sample.fingerprint in detector.trained_on for sample in dataset)
+    if seen:
         log.warning("The model was trained or chosen on %d of these %d images: they flatter it.", seen, len(dataset))
 
 
@@ -101,18 +120,20 @@ def _numbered_alike(detector: Detector, dataset: Dataset) -> tuple[Detector, Dat
 
 
 def _outputs(detector: Detector, dataset: Dataset) -> Iterator[tuple[Sample, Tensor]]:
-    design, batch_size = detector.network.design, 4 if detector.network.device.type == "cpu" else 32
+    design = detector.network.design
+    batch_size = 4 if detector.network.device.type == "cpu" else 32
     for batch, pixels in read_batches(dataset, lambda image, _: to_input(image, design), "Scoring", batch_size):
         yield from zip(batch, detector.predict(pixels), strict=True)
 
 
-def _detections(detector: Detector, outputs: Iterable[tuple[Sample, Tensor]]) -> tuple[list[Detections], list[Truth]]:
+def _detections(detector: Detector, outputs: Iterable[tuple[Sample, Tensor]]) -> tuple[list[Detections], list[Sample]]:
     """An output can take megabytes, so none is kept."""
-    detections, truths = [], []
+    detections = []
+    samples = []
     for sample, tensor in outputs:
         detections.append(detector.read(tensor, sample.size).detections(SCORING_THRESHOLD, SCORING_MAX_IOU))
-        truths.append(sample.truth)
-    return detections, truths
+        samples.append(sample)
+    return detections, samples
 
 
 def score_detections(detections: list[Detections], truths: list[Truth], method: Method) -> Score:
@@ -123,10 +144,8 @@ def score_detections(detections: list[Detections], truths: list[Truth], method: 
 
 def _digest(detector: Detector, dataset: Dataset) -> str:
     network = detector.network
-    digest = hashlib.sha256(repr([network.design, network.grid, [each.fingerprint for each in dataset]]).encode())
-    for tensor in network.body.state_dict().values():
-        digest.update(tensor.cpu().contiguous().numpy().data)
-    return digest.hexdigest()[:24]
+    fingerprints = [sample.fingerprint for sample in dataset]
+    return weights_digest(network.body.state_dict(), network.design, network.grid, fingerprints)
 
 
 def read_batches(

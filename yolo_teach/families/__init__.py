@@ -1,1 +1,1 @@
-"""The detector families. Each says what its targets, loss and decoding are."""
+"""The detector families. They differ in targets, loss and decoding, and each says so in one `Family`."""

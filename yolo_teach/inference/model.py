@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -25,9 +24,10 @@ def to_input(image: Image.Image, design: Design) -> Tensor:
         image = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=2)
         return torch.from_numpy(np.asarray(image) / np.float32(255)).permute(2, 0, 1)
     pixels = _sampled(np.asarray(image), width, height)
-    across, down = design.input_size[0] - width, design.input_size[1] - height  # the bars
+    left = (design.input_size[0] - width) // 2  # the grey bars of a letterbox
+    top = (design.input_size[1] - height) // 2
     framed = np.full((3, *design.input_size[::-1]), 0.5, np.float32)
-    np.divide(pixels, 255, out=framed[:, down // 2 : down // 2 + height, across // 2 : across // 2 + width])
+    framed[:, top : top + height, left : left + width] = pixels / 255
     return torch.from_numpy(framed)
 
 
@@ -52,6 +52,11 @@ class Model:
     origin: str = ""  # the name or file that its weights started from
     trained_on: frozenset[str] = frozenset()  # fingerprints of the images that training saw
     fast: bool = False  # whether its weights are expected to stay as they are, so that the fast path pays
+    source_digest: str | None = None  # of the trained weights that it started from, if any
+
+    @property
+    def takes_fast_path(self) -> bool:
+        return self.fast
 
     @torch.no_grad()
     def predict(self, pixels: Tensor) -> Tensor:
@@ -80,24 +85,9 @@ class Model:
         features = network.features(pixels.to(network.device))
         if network.device.type == "cuda" and not features.isfinite().all():
             return None  # a two-stage head would hide this, by proposing no region
-        output = run_fast(network.body, features) if self.fast and network.design.exports else network.body(features)
+        output = run_fast(network.body, features) if self.takes_fast_path else network.body(features)
         output = output.float().cpu()
         return output if np.isfinite(output.numpy()).all() else None
-
-    def take_first_layers(self, weights: dict[str, Tensor]) -> int:
-        """Copy another network's layers from the first on, for as long as they fit. Returns how many did."""
-
-        def shapes(state: dict[str, Tensor], layer: str) -> dict[str, torch.Size]:
-            return {name: tensor.shape for name, tensor in state.items() if name.partition(".")[0] == layer}
-
-        own, taken = self.network.body.state_dict(), 0
-        for layer, names in groupby(own, key=lambda name: name.partition(".")[0]):
-            if shapes(own, layer) != shapes(weights, layer):
-                break
-            for name in names:
-                own[name].copy_(weights[name])
-            taken += 1
-        return taken
 
     def checkpoint(self) -> Checkpoint:
         network = self.network
@@ -109,5 +99,5 @@ class Model:
 
     def __repr__(self) -> str:
         network = self.network
-        outputs = network.grid if network.design.has_grid else f"{network.grid.C} classes"
+        outputs = network.grid if network.design.has_S_and_B else f"{network.grid.C} classes"
         return f"{type(self).__name__}({self.origin!r}, {outputs}, {network.design.size} px, on {network.device})"

@@ -5,7 +5,7 @@ import math
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,8 +19,9 @@ from tqdm.auto import tqdm
 from ..data.clip import MAX_FPS, Clip, open_clip, writing
 from ..data.images import read_picture
 from ..errors import InputError
-from ..families.look import MAX_IOU, THRESHOLD, Output, check_share
+from ..families.output import MAX_IOU, THRESHOLD, Output
 from ..plots.images import OVERLAYS, draw_frame
+from ..zoo import as_detector
 from .detector import Detector
 from .model import to_input
 
@@ -38,6 +39,7 @@ class ClipRun:
     start: float
     fps: float  # frames taken from each second of the clip
     tensors: np.ndarray  # [frames, ...] in a nameless temporary file, so a long clip takes no more memory
+    confidences: np.ndarray  # [frames, P] of every predictor, likewise
     jpegs: np.ndarray  # the bytes of every frame, likewise
     jpeg_ends: list[int]
     network_seconds: float  # spent on resizing and the network
@@ -53,10 +55,12 @@ class ClipRun:
     def time(self, frame: int) -> float:
         return self.start + frame / self.fps
 
-    def rows(self, threshold: float = THRESHOLD, max_iou: float = MAX_IOU) -> Iterator[dict[str, Any]]:
+    def rows(
+        self, threshold: float = THRESHOLD, max_iou: float = MAX_IOU, classes: Sequence[str] | None = None
+    ) -> Iterator[dict[str, Any]]:
         """Each frame's detections, ready for JSON."""
         for frame in range(len(self)):
-            found = self[frame].detections(threshold, max_iou)
+            found = self[frame].detections(threshold, max_iou, classes)
             yield {"frame": frame, "time": round(self.time(frame), 3), "detections": found.to_list()}
 
     def picture(self, frame: int) -> Image.Image:
@@ -76,7 +80,7 @@ class ClipRun:
 
 
 def detect_clip(
-    detector: Detector,
+    detector: Detector | File,
     path: File,
     out: File | None = None,
     *,
@@ -85,6 +89,7 @@ def detect_clip(
     fps: float | None = None,
     threshold: float = THRESHOLD,
     max_iou: float = MAX_IOU,
+    classes: Sequence[str] | None = None,
     overlay: str = OVERLAYS[0],
     keep_images: bool = True,
     on_frame: Callable[[int, int | None], None] | None = None,
@@ -95,22 +100,27 @@ def detect_clip(
     expected; if it raises, the run stops and leaves no file. `keep_images` takes about 50 kB of temporary
     disk for each frame.
     """
-    clip, target = open_clip(Path(path).expanduser()), Path(out).expanduser() if out else None
+    detector = as_detector(detector)
+    clip = open_clip(Path(path).expanduser())
+    target = Path(out).expanduser() if out else None
     _check(clip, target, start, end, fps)
-    check_share("the threshold", threshold)
-    if overlay not in (OVERLAYS if detector.has_grid or detector.anchors else OVERLAYS[:1]):
+    first = detector.run(Image.new("RGB", (32, 32)))  # the first call sets things up, and is not what we measure
+    first.detections(threshold, max_iou, classes)  # which refuses wrong settings
+    if overlay not in (OVERLAYS if first.grids else OVERLAYS[:1]):
         raise InputError(f"the overlay is one of {', '.join(OVERLAYS)}, and a two-stage detector has only the first")
-    fps, last = round(min(fps or clip.fps, clip.fps), 2), min(end or math.inf, clip.seconds or math.inf)
+    fps = round(min(fps or clip.fps, clip.fps), 2)
+    last = min(end or math.inf, clip.seconds or math.inf)
     expected = None if math.isinf(last) else max(1, round((last - start) * fps))
 
-    detector.run(Image.new("RGB", (32, 32)))  # the first call sets things up, and is not what we measure
-    began, in_network, done = time.perf_counter(), 0.0, 0
+    began = time.perf_counter()
+    in_network = 0.0
+    done = 0
     ends: list[int] = []
     with ExitStack() as stack:
-        file, images = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(2))
+        file, confidence_file, images = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
         add = stack.enter_context(writing(target, fps, clip, start, end)) if target else None
         bar = stack.enter_context(
-            tqdm(desc="Looking", total=expected, unit=" frames", leave=False, disable=bool(on_frame) or None)
+            tqdm(desc="Detecting", total=expected, unit=" frames", leave=False, disable=bool(on_frame) or None)
         )
         for done, frame in enumerate(stack.enter_context(closing(clip.frames(start, end, fps))), 1):
             if done > MAX_SECONDS * fps + 1:
@@ -121,20 +131,24 @@ def detect_clip(
             if (expected or done) * tensor.nbytes > MAX_GIGABYTES * 10**9:
                 raise InputError(f"this model's outputs would pass the limit of {MAX_GIGABYTES} GB; take fewer frames")
             file.write(tensor.contiguous().numpy().data)
+            confidence_file.write(detector.family.decode(tensor).confidences.contiguous().numpy().data)
             if keep_images:
                 frame.reduce(1 + (max(frame.size) > 1000)).save(images, "JPEG", quality=85)
                 ends.append(images.tell())
             if add:
                 caption = f"{done / (time.perf_counter() - began):.1f} FPS"
-                add(draw_frame(frame, detector.read(tensor, clip.size), threshold, max_iou, overlay, caption))
+                add(draw_frame(frame, detector.read(tensor, clip.size), threshold, max_iou, overlay, caption, classes))
             bar.update()
             if on_frame:
                 on_frame(done, expected)
         file.flush()
+        confidence_file.flush()
         images.flush()
         jpegs = np.memmap(images, np.uint8, "r") if ends else np.zeros(0)
         tensors = np.memmap(file, np.float32, "r", shape=(done, *tensor.shape))
-    return ClipRun(detector, clip, start, fps, tensors, jpegs, ends, in_network, time.perf_counter() - began)
+        confidences = np.memmap(confidence_file, np.float32, "r").reshape(done, -1)
+    seconds = time.perf_counter() - began
+    return ClipRun(detector, clip, start, fps, tensors, confidences, jpegs, ends, in_network, seconds)
 
 
 def _check(clip: Clip, out: Path | None, start: float, end: float | None, fps: float | None) -> None:

@@ -12,10 +12,10 @@ from ..data.check import check_dataset
 from ..data.dataset import Dataset
 from ..data.download import BY_HAND, SOURCES, download, is_whole
 from ..data.images import PHOTOS, photo
-from ..data.reading import data_home, read_dataset
+from ..data.locations import data_home
+from ..data.reading import read_dataset
 from ..data.shapes import Shapes
 from ..data.toys import write_faces, write_traffic
-from ..data.twins import split_dataset
 from ..data.voc import VOC_CLASSES
 from ..errors import InputError
 from ..evaluation import Results, run_on
@@ -97,7 +97,7 @@ def get_folder(name: str) -> Path:
 
 def get_parts(folder: str | Path, shares: Sequence[float], renames: Mapping[str, str] | None = None) -> list[Dataset]:
     """Train, val and test, as `data convert --split` makes them with seed 0."""
-    parts = split_dataset(check_dataset(folder).dataset.renamed(renames or {}), shares)
+    parts = check_dataset(folder).dataset.renamed(renames or {}).split_randomly(shares)
     return [replace(part, samples=part.samples[: QUICK_PICTURES if _quick() else None]) for part in parts.values()]
 
 

@@ -10,7 +10,8 @@ import ipywidgets
 from IPython import display as ipython
 from PIL import Image
 
-from ..families.look import MAX_IOU, THRESHOLD, Look
+from ..families.output import MAX_IOU, THRESHOLD
+from ..families.yolov1 import Look
 from ..plots import STEPS, cell_html, draw_cell, draw_row, draw_step, fit
 from ..plots.canvas import to_jpeg
 

@@ -1,6 +1,5 @@
 """Pretrained backbones: timm's networks, with weights from the Hugging Face hub or from a folder."""
 
-import hashlib
 import logging
 import math
 import os
@@ -17,6 +16,7 @@ from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
 from ..errors import InputError
+from .digest import weights_digest
 from .network import Folder
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ logging.getLogger("timm.models._builder").setLevel(logging.ERROR)  # it warns of
 class Backbone(nn.Module):
     """RGB pixels [N, 3, size, size] from 0 to 1, to a map of features [N, channels, h, w]."""
 
-    pace = 0.1  # if it is fine-tuned, then at this share of the learning rate: it has much to lose
+    pace = 0.1  # if it is fine-tuned, then at this fraction of the learning rate: it has much to lose
     options: ClassVar[dict[str, Any]] = {"num_classes": 0}
     mean: Tensor
     std: Tensor
@@ -42,14 +42,14 @@ class Backbone(nn.Module):
             path = weights_file(name, folder)
             try:
                 weights = load_file(path)
-                self.fingerprint = _fingerprint(weights)
+                self.fingerprint = weights_digest(weights)
                 self.net = timm.create_model(name, True, pretrained_cfg_overlay={"state_dict": weights}, **options)
             except (SafetensorError, RuntimeError, KeyError) as error:
                 raise InputError(f"{path}: damaged, or not {name}; get it again from {_url(name)}") from error
         else:
             self.net = timm.create_model(name, **options)
         if isinstance(self.net, timm.models.VGG):
-            del self.net.pre_logits  # its two dense layers: 120 million weights that a detector never uses
+            del self.net.pre_logits  # its two fully connected layers: 120 million weights that a detector never uses
         self.register_buffer("mean", torch.tensor(cfg.mean).view(3, 1, 1))
         self.register_buffer("std", torch.tensor(cfg.std).view(3, 1, 1))
 
@@ -93,33 +93,29 @@ class Pyramid(Backbone):
         return self
 
     def forward(self, pixels: Tensor) -> list[Tensor]:  # type: ignore[override]
-        maps, (height, width) = [], pixels.shape[-2:]
-        for each, channels, stride in zip(
-            self.net((pixels - self.mean) / self.std)[-3:], self.channels, (8, 16, 32), strict=True
-        ):
-            each, size = (
-                each if each.shape[1] == channels else each.permute(0, 3, 1, 2),
-                (height // stride, width // stride),
-            )
-            maps.append(each if each.shape[-2:] == size else interpolate(each, size, mode="bilinear"))
+        height, width = pixels.shape[-2:]
+        last_three = self.net((pixels - self.mean) / self.std)[-3:]
+        maps = []
+        for features, channels, stride in zip(last_three, self.channels, (8, 16, 32), strict=True):
+            if features.shape[1] != channels:  # some networks put them last
+                features = features.permute(0, 3, 1, 2)
+            size = (height // stride, width // stride)
+            if features.shape[-2:] != size:
+                features = interpolate(features, size, mode="bilinear")
+            maps.append(features)
         return maps
-
-
-def _fingerprint(weights: dict[str, Tensor]) -> str:
-    digest = hashlib.sha256()
-    for key in sorted(weights):
-        digest.update(weights[key].flatten().view(torch.uint8).numpy().data)
-    return digest.hexdigest()[:16]
 
 
 def weights_file(name: str, folder: Folder = None) -> Path:
     """The backbone's weights: in `folder` or $YOLO_TEACH_BACKBONE if given, else cached, else downloaded."""
-    if folder := folder or os.environ.get("YOLO_TEACH_BACKBONE"):
+    folder = folder or os.environ.get("YOLO_TEACH_BACKBONE")
+    if folder:
         path = Path(folder).expanduser() / "model.safetensors"
         if not path.is_file():
             raise InputError(f"{path}: no such file; save it there from {_url(name)}")
         return path
-    if isinstance(cached := try_to_load_from_cache(f"timm/{name}", "model.safetensors"), str):
+    cached = try_to_load_from_cache(f"timm/{name}", "model.safetensors")
+    if isinstance(cached, str):
         return Path(cached)
     log.warning("Downloading the backbone %s from the Hugging Face hub. This happens once.", name)
     try:

@@ -12,19 +12,12 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from ..errors import InputError
+from ..families.table import DESIGNS
 from ..grid import Grid
 from ..system.files import atomically
-from .graph import GraphDesign, PyramidDesign
-from .head import BackboneDesign, MomentDesign
-from .layers import LayerDesign
 from .network import Design
-from .two_stage import TwoStageDesign
 
 FORMAT = 1
-DESIGNS: dict[str, type[Design]] = {
-    design.kind: design
-    for design in (BackboneDesign, GraphDesign, LayerDesign, MomentDesign, PyramidDesign, TwoStageDesign)
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +57,8 @@ class Checkpoint:
             about = json.loads((file.metadata() or {})["yolo_teach"])
             if about["format"] > FORMAT or about["kind"] not in DESIGNS:
                 raise InputError("written by a newer yolo_teach; upgrade to open it")
-            grid, classes = Grid(**about["grid"]), tuple(map(str, about["classes"]))
+            grid = Grid(**about["grid"])
+            classes = tuple(map(str, about["classes"]))
             if len(classes) != grid.C:
                 raise InputError(f"it has {len(classes)} class names for {grid.C} classes")
 

@@ -3,14 +3,13 @@
 Nothing here changes what a network computes, so a reader can pass it by. $YOLO_TEACH_PLAIN switches it off.
 """
 
-import hashlib
 import io
 import logging
 import os
 import tempfile
 import threading
 import warnings
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -22,9 +21,10 @@ import numpy as np
 import torch
 from platformdirs import user_cache_path
 from torch import Tensor, nn
+from xxhash import xxh3_64_intdigest
 
 from ..system.files import atomically
-from .winograd import Winograd
+from .digest import weights_digest
 
 log = logging.getLogger(__name__)
 MAX_WEIGHTS = 100_000_000  # an export copies them several times over
@@ -51,7 +51,7 @@ def run_fast(module: nn.Module, inputs: Tensor, keep: bool = False, int8: bool =
     if inputs.device.type != "cpu" or os.environ.get("YOLO_TEACH_PLAIN"):
         return module(inputs)
     with _exporting:
-        state = [inputs.shape[1:], *_state(module, sample=not keep)]
+        state = [inputs.shape[1:], *_state(module)]
         if module not in _sessions:
             _sessions[module] = state, _session(module, inputs[:1], keep, int8)
         exported, session = _sessions[module]
@@ -61,16 +61,17 @@ def run_fast(module: nn.Module, inputs: Tensor, keep: bool = False, int8: bool =
     return torch.from_numpy(np.concatenate(rows))
 
 
-def _state(module: nn.Module, sample: bool) -> list[Any]:
-    """Differs once a layer is replaced or hooked, or a tensor written to. The sample catches `.data`."""
+def _state(module: nn.Module) -> list[Any]:
+    """Differs once a layer is replaced or hooked, or any weight changes.
+
+    PyTorch keeps no record of an edit through `.data` or NumPy, so the numbers themselves are hashed, at every call.
+    """
     state: list[Any] = []
-    modules = [module]
-    for each in modules:
-        modules += [child for child in each._modules.values() if child is not None]
-        state += id(each), len(each._forward_hooks), len(each._forward_pre_hooks)
+    for each in module.modules():
+        state += [id(each), len(each._forward_hooks), len(each._forward_pre_hooks)]
         for tensor in (*each._parameters.values(), *each._buffers.values()):
             if tensor is not None:
-                state += tensor._version, tensor.data_ptr(), sample and tensor.detach().numpy().flat[:1].tobytes()
+                state.append(xxh3_64_intdigest(tensor.detach().contiguous().numpy().data))
     return state
 
 
@@ -93,7 +94,8 @@ def _session(module: nn.Module, example: Tensor, keep: bool, int8: bool) -> Any:
         return None
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.log_severity_level = 3
     options.add_session_config_entry("session.force_spinning_stop", "1")  # between calls, the cores are PyTorch's
 
     def opened(graph: bytes | Path) -> Any:
@@ -104,8 +106,7 @@ def _session(module: nn.Module, example: Tensor, keep: bool, int8: bool) -> Any:
         with suppress(Exception):  # not stored yet, or damaged
             return opened(path)
     try:
-        with nullcontext() if int8 else Winograd():
-            graph = to_onnx(module, example)
+        graph = to_onnx(module, example)
         graph = _in_8_bits(graph) if int8 else graph
         session = opened(graph)
     except Exception as error:  # not every layer of every timm model can be exported
@@ -118,10 +119,8 @@ def _session(module: nn.Module, example: Tensor, keep: bool, int8: bool) -> Any:
 
 
 def _place(module: nn.Module, example: Tensor, int8: bool) -> Path:
-    digest = hashlib.sha256(repr([module, example.shape, int8, torch.__version__]).encode())
-    for tensor in module.state_dict().values():
-        digest.update(tensor.contiguous().numpy().data)
-    return user_cache_path("yolo_teach", appauthor=False) / "onnx" / f"{digest.hexdigest()[:24]}.onnx"
+    digest = weights_digest(module.state_dict(), module, example.shape, int8, torch.__version__)
+    return user_cache_path("yolo_teach", appauthor=False) / "onnx" / f"{digest}.onnx"
 
 
 def _in_8_bits(graph: bytes) -> bytes:
@@ -129,7 +128,8 @@ def _in_8_bits(graph: bytes) -> bytes:
     import onnx
     from onnxruntime.quantization import quantize_dynamic
 
-    model, level = onnx.load_from_string(graph), logging.root.manager.disable
+    model = onnx.load_from_string(graph)
+    level = logging.root.manager.disable
     first = [node.name for node in model.graph.node if "/blocks.0/" in node.name]  # its inputs have wild outliers
     settings = {"op_types_to_quantize": ["MatMul"], "per_channel": True, "reduce_range": True}
     with tempfile.TemporaryDirectory() as folder:

@@ -12,16 +12,15 @@ from ..anchors import Anchors, Scale, cluster
 from ..boxes import Size, xyxy_to_cxcywh
 from ..data.dataset import Dataset
 from ..errors import InputError
-from ..families.anchor_look import AnchorLook
 from ..grid import Grid
 from .layers import Layer, Shape, as_layers, build_layers, initialise, walk
 from .network import Design, Folder, Network
 
-MAX_SLOTS = 1_000_000
+MAX_PREDICTORS = 1_000_000
 
 
 class Graph(nn.Sequential):
-    """Pixels, or a backbone's maps, to the slots [N, P, 5 + C]."""
+    """Pixels, or a backbone's maps, to the predictors [N, P, 5 + C]."""
 
     table: Sequence[Layer] = ()
     depth = 0  # 5 + C
@@ -49,7 +48,6 @@ class Graph(nn.Sequential):
 
 @dataclass(frozen=True, kw_only=True)
 class AnchorDesign(Design):
-    has_grid = False
     version: int  # 2, 3 or 4: whose classes and loss
     layers: tuple[Layer, ...]  # a convolution just before an output has no filters here: they follow from the classes
     anchors: tuple[tuple[float, float], ...]  # widths and heights in pixels of the input
@@ -85,9 +83,8 @@ class AnchorDesign(Design):
     def fitted_to(self, dataset: Dataset) -> Self:
         """With as many anchors as before, clustered from that data's boxes as they are in this network's input."""
         image, unit_boxes = dataset.unit_boxes()
-        sizes = (
-            xyxy_to_cxcywh(unit_boxes)[:, 2:] * torch.tensor([self.inner_size(each.size) for each in dataset])[image]
-        )
+        inner_sizes = torch.tensor([self.inner_size(sample.size) for sample in dataset])
+        sizes = xyxy_to_cxcywh(unit_boxes)[:, 2:] * inner_sizes[image]
         used = sorted({anchor for layer in self.layers for anchor in layer.mask})
         layers = list(self.layers)
         if used[0] > 0:  # YOLOv4-tiny's last mask leaves out the smallest anchor, and so the smallest objects
@@ -101,17 +98,23 @@ class AnchorDesign(Design):
     def layout(self, grid: Grid) -> Anchors:
         return _layout(self, grid)
 
-    def read(self, tensor: Tensor, grid: Grid, classes: tuple[str, ...], size: Size) -> AnchorLook:
-        return AnchorLook(tensor, self.layout(grid), classes, size, self.window(size))
+    def resized(self, size: int, grid: Grid) -> Self:
+        """Convolutions take any size. The anchors keep their size in pixels, as in Darknet."""
+        height = self.height and 32 * round(self.height * size / self.size / 32)
+        design = replace(self, size=size, height=height)
+        design.layout(grid)  # which refuses a size at which the maps do not fit together
+        return design
 
     def graph(self, grid: Grid, blank: bool, given: Sequence[Shape] = ()) -> Graph:
         self.layout(grid)  # which refuses a size at which the maps do not fit together
-        if odd := {layer.kind for layer in self.layers} & {"dense", "local", "average"}:
+        odd = {layer.kind for layer in self.layers} & {"dense", "local", "average"}
+        if odd:
             raise InputError(f"a network with anchors is convolutional throughout, and has no {odd.pop()} layer")
         graph = Graph(*build_layers(self.table(grid), max(self.input_size), given))
-        graph.table, graph.depth = self.table(grid), 5 + grid.C
+        graph.table = self.table(grid)
+        graph.depth = 5 + grid.C
         if not blank:
-            # Each box starts as its anchor. Nearly every slot is background, so objectness starts low.
+            # Each box starts as its anchor. Nearly every predictor is background, so objectness starts low.
             guess = torch.tensor([0, 0, 0, 0, -3.0 if self.version == 2 else -6.0, *[-1.0] * grid.C])
             outputs = {number - 1: guess.repeat(len(each.mask)) for number, each in enumerate(graph.table) if each.mask}
             initialise(graph, outputs)
@@ -143,20 +146,22 @@ class PyramidDesign(AnchorDesign):
     def build(self, grid: Grid, blank: bool = False, backbone_folder: Folder = None) -> Network:
         from .backbone import Pyramid  # timm is slow to import
 
-        sides, backbone = self.given(self.size), Pyramid(self.backbone, self.size, not blank, backbone_folder)
+        sides = self.given(self.size)
+        backbone = Pyramid(self.backbone, self.size, not blank, backbone_folder)
         given = [(channels, side) for channels, (_, side) in zip(backbone.channels, sides, strict=True)]
         return Network(self, grid, nn.Sequential(backbone, self.graph(grid, blank, given)))
 
 
 @lru_cache(32)
 def _layout(design: AnchorDesign, grid: Grid) -> Anchors:
-    table, (width, height) = design.table(grid), design.input_size
+    table = design.table(grid)
+    width, height = design.input_size
     across, down = (walk(table, side, design.given(side)) for side in (width, height))
     scales = [
         Scale(x[1], y[1], each.mask, each.reach) for each, x, y in zip(table, across, down, strict=True) if each.mask
     ]
     unit_sizes = tuple((w / width, h / height) for w, h in design.anchors)
     anchors = Anchors(design.version, unit_sizes, tuple(scales), grid.C, design.ignore)
-    if anchors.starts[-1] > MAX_SLOTS:
-        raise InputError(f"the network would predict {anchors.starts[-1]:,} boxes; the limit is {MAX_SLOTS:,}")
+    if anchors.starts[-1] > MAX_PREDICTORS:
+        raise InputError(f"the network would predict {anchors.starts[-1]:,} boxes; the limit is {MAX_PREDICTORS:,}")
     return anchors

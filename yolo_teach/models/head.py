@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import torch
@@ -11,30 +11,33 @@ from torch.nn import functional
 
 from ..errors import InputError
 from ..grid import Grid
+from .backbone_design import BackboneDesign
 from .extent import KEY, Extent, cell_centres, unlikeness
-from .moment_head import MomentHead
-from .network import Design, Folder, Network, first_guess
+from .network import first_guess, scaled_width
 
 
 class Head(nn.Module):
     """Features [N, channels, side, side] to the grid tensor [N, S, S, 5B+C].
 
-    The paper ends in two dense layers, so that every cell can use the whole image. Attention does that job here,
-    with under a million weights instead of 212 million.
+    The paper ends in two fully connected layers, so that every cell can use the whole image. Attention does that job
+    here, with under a million weights instead of 212 million.
     """
 
     def __init__(self, channels: int, side: int, grid: Grid, width: int, blocks: int) -> None:
         super().__init__()
-        k, thin = math.ceil(side / grid.S), 3 * width // 5  # a cell covers k × k patches
+        k = math.ceil(side / grid.S)  # a cell covers k × k patches
+        thin = 3 * width // 5
         self.grid = grid
-        self.narrow, self.key = nn.Linear(channels, thin), nn.Linear(thin, KEY)
+        self.narrow = nn.Linear(channels, thin)
+        self.key = nn.Linear(thin, KEY)
         self.patch = nn.Sequential(nn.LayerNorm(thin), nn.GELU())
         self.to_cells = nn.Sequential(nn.Conv2d(thin, width, k, k, bias=False), nn.BatchNorm2d(width))
         self.position = nn.Parameter(0.2 * torch.randn(grid.S * grid.S * width))
         self.before = nn.Sequential(
             *(Block(width, grid.S, attends=number > 0) for number in range(1 + (blocks + 1) // 2))
         )
-        self.norm, self.extent = nn.LayerNorm(width), Extent(width, grid, grid.S * k)
+        self.norm = nn.LayerNorm(width)
+        self.extent = Extent(width, grid, grid.S * k)
         self.report = nn.Sequential(nn.Linear(8 * grid.B + thin, width), nn.GELU(), nn.Linear(width, width))
         self.after = nn.Sequential(*(Block(width, grid.S) for _ in range(blocks // 2)), nn.LayerNorm(width))
         self.output = nn.Linear(width, grid.shape[-1])  # linear, as in the paper: no sigmoid, no softmax
@@ -48,7 +51,8 @@ class Head(nn.Module):
             features = functional.interpolate(features, self.extent.side, mode="bilinear")
         features = features.permute(0, 2, 3, 1).contiguous()  # [N, side, side, channels]
         narrowed = self.narrow(features)
-        patches, keys = self.patch(narrowed), functional.layer_norm(self.key(narrowed), [KEY]).flatten(1, 2)
+        patches = self.patch(narrowed)
+        keys = functional.layer_norm(self.key(narrowed), [KEY]).flatten(1, 2)
         cells = self.to_cells(patches.permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1, 2)  # [N, S·S, width]
         cells = self.before(cells + self.position.view(S * S, -1))
 
@@ -71,7 +75,8 @@ class Block(nn.Module):
 
     def __init__(self, width: int, S: int, attends: bool = True) -> None:
         super().__init__()
-        self.S, self.heads = S, width // 32
+        self.S = S
+        self.heads = width // 32
         self.ask = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width)) if attends else None
         self.answer = nn.Linear(width, width) if attends else nn.Identity()
         self.neighbours = nn.Conv2d(width, width, 5, padding=2, groups=width)
@@ -85,49 +90,26 @@ class Block(nn.Module):
     def forward(self, cells: Tensor) -> Tensor:
         if self.ask:
             query, key, value = self.ask(cells).unflatten(-1, (3, self.heads, 32)).permute(2, 0, 3, 1, 4)
-            attention = (query @ key.transpose(-2, -1) / 32**0.5 + self.nearness).softmax(
-                dim=-1
-            )  # [N, heads, S·S, S·S]
+            likeness = query @ key.transpose(-2, -1) / 32**0.5  # [N, heads, S·S, S·S]
+            attention = (likeness + self.nearness).softmax(dim=-1)
             cells = cells + self.answer((attention @ value).transpose(1, 2).flatten(2))
         around = self.neighbours(cells.unflatten(1, (self.S, self.S)).permute(0, 3, 1, 2))
         return cells + self.mix(cells + around.permute(0, 2, 3, 1).flatten(1, 2))
 
 
 @dataclass(frozen=True, kw_only=True)
-class BackboneDesign(Design):
+class HeadDesign(BackboneDesign):
     kind = "head"
+    has_S_and_B = True
     make_head: ClassVar[Callable[..., nn.Module]] = Head
-    backbone: str  # a timm name
-    frozen: bool = True
-    width: int = 160
-    blocks: int = 2
-    int8: bool = False  # the fast path runs the frozen backbone on 8-bit numbers: twice as fast, and a little off
-    fingerprint: str = ""  # of the frozen weights: a head is of no use on any others
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.width not in range(32, 2049, 32) or self.blocks not in range(17):
-            raise InputError("a head's width is a multiple of 32 up to 2048, and it has at most 16 blocks")
 
     def head(self, channels: int, side: int, grid: Grid) -> nn.Module:
         if grid.S * max(grid.S, side) > 1024:  # each cell is compared with each patch
             raise InputError(f"S={grid.S} on a map of {side}×{side} is too fine for this head; lower S or the size")
         return type(self).make_head(channels, side, grid, self.width, self.blocks)
 
-    def build(self, grid: Grid, blank: bool = False, backbone_folder: Folder = None) -> Network:
-        from .backbone import Backbone  # timm is slow to import, and only this design needs it
 
-        backbone = Backbone(self.backbone, self.size, self.frozen or not blank, backbone_folder).eval()
-        with torch.no_grad():
-            _, channels, side, _ = backbone(torch.zeros(1, 3, self.size, self.size)).shape
-        head = self.head(channels, side, grid)
-        if not self.frozen:
-            return Network(self, grid, nn.Sequential(backbone, head))
-        if self.fingerprint not in ("", backbone.fingerprint):
-            raise InputError(f"these are not the {self.backbone} weights that the model was trained on")
-        return Network(replace(self, fingerprint=backbone.fingerprint), grid, head, frozen=backbone)
-
-
-@dataclass(frozen=True, kw_only=True)
-class MomentDesign(BackboneDesign):
-    kind, make_head = "backbone", MomentHead
+def on_backbone(
+    backbone: str, size: int = 448, width: float = 1.0, frozen: bool = True, int8: bool = False
+) -> HeadDesign:
+    return HeadDesign(backbone=backbone, size=size, width=scaled_width(160, width), frozen=frozen, int8=int8)

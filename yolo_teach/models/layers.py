@@ -14,7 +14,7 @@ from ..grid import Grid
 from .links import Reorg, Route, Shortcut
 from .network import Design, Folder, Network, Resize, first_guess
 
-Shape = tuple[int, int]  # (channels, side) of a square map; after a dense layer the side is 1
+Shape = tuple[int, int]  # (channels, side) of a square map; after a fully connected layer the side is 1
 Kind = Literal[
     "conv", "pool", "local", "dense", "dropout", "centre", "average",
     "route", "shortcut", "upsample", "reorg", "output", "given",
@@ -33,7 +33,7 @@ MAX_NUMBERS = 1_000_000_000  # in all the weights, or in one image's map; the pa
 
 @dataclass(frozen=True)
 class Layer:
-    """One row of a table. `centre` maps pixels to −1..1; `average` is the mean over the whole map."""
+    """One row of a table. `dense` is fully connected; `centre` maps pixels to −1..1; `average` pools the whole map."""
 
     kind: Kind
     kernel: int = 1
@@ -89,7 +89,9 @@ class Layer:
 
     def module(self, shape: Shape) -> nn.Module:
         """The layer, for an input of that shape. Batch norm brings a bias of its own."""
-        (channels, side), (_, side_after), bias = shape, self.output_shape(shape), not self.batch_norm
+        channels, side = shape
+        _, side_after = self.output_shape(shape)
+        bias = not self.batch_norm
         parts: OrderedDict[str, nn.Module] = OrderedDict()
         match self.kind:
             case "conv":
@@ -158,8 +160,8 @@ class ToGrid(nn.Module):
     def forward(self, flat: Tensor) -> Tensor:
         S, B, C = self.grid.S, self.grid.B, self.grid.C
         classes, confidences, boxes = flat.split([S * S * C, S * S * B, S * S * B * 4], dim=1)
-        slots = torch.cat([boxes.reshape(-1, S, S, B, 4), confidences.reshape(-1, S, S, B, 1)], dim=-1)
-        return torch.cat([slots.flatten(-2), classes.reshape(-1, S, S, C)], dim=-1)
+        predictors = torch.cat([boxes.reshape(-1, S, S, B, 4), confidences.reshape(-1, S, S, B, 1)], dim=-1)
+        return torch.cat([predictors.flatten(-2), classes.reshape(-1, S, S, C)], dim=-1)
 
     def inverse(self, tensor: Tensor) -> Tensor:
         boxes, confidences, classes = self.grid.split(tensor)
@@ -169,6 +171,7 @@ class ToGrid(nn.Module):
 @dataclass(frozen=True, kw_only=True)
 class LayerDesign(Design):
     kind = "layers"
+    has_S_and_B = True
     layers: tuple[Layer, ...]  # all but the last, which is always dense and linear, and as wide as the grid needs
     resize: Resize = "darknet"
     classifier: bool = False  # then the output is [N, C], a logit for each class
@@ -176,6 +179,10 @@ class LayerDesign(Design):
     def __post_init__(self) -> None:
         super().__post_init__()
         object.__setattr__(self, "layers", as_layers(self.layers))
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.classifier
 
     def table(self, grid: Grid) -> tuple[Layer, ...]:
         outputs = grid.C if self.classifier else math.prod(grid.shape)
@@ -199,9 +206,11 @@ def walk(table: Sequence[Layer], side: int, given: Sequence[Shape] = ()) -> list
     """Each layer's output, from pixels or from the given maps. A table that cannot be built is refused."""
     if len(table) > MAX_LAYERS:
         raise InputError(f"the network has {len(table):,} layers; the limit is {MAX_LAYERS:,}")
-    shapes, flat = list(given), False
+    shapes = list(given)
+    flat = False
     for number, layer in list(enumerate(table))[len(given) :]:
-        name, rows = f"layer {number} ({layer.kind})", layer.inputs(number)
+        name = f"layer {number} ({layer.kind})"
+        rows = layer.inputs(number)
         if not rows or not all((0 if layer.sources else -1) <= row < number for row in rows):
             raise InputError(f"{name} reads a layer that does not come before it")
         inputs = [shapes[row] if row >= 0 else (3, side) for row in rows]
@@ -216,10 +225,11 @@ def walk(table: Sequence[Layer], side: int, given: Sequence[Shape] = ()) -> list
         if layer.kernel > 99:
             raise InputError(f"{name} has a window of {layer.kernel}; the limit is 99")
         if flat and layer.kind not in ("dense", "dropout"):
-            raise InputError(f"{name} follows a dense layer, which gives no map")
+            raise InputError(f"{name} follows a fully connected layer, which gives no map")
         shapes.append((channels, after))
         flat = flat or layer.kind == "dense"
-    if (count := sum(channels * side**2 for channels, side in shapes)) > 2 * MAX_NUMBERS:
+    count = sum(channels * side**2 for channels, side in shapes)
+    if count > 2 * MAX_NUMBERS:
         raise InputError(f"one image's maps would hold {count:,} numbers; the limit is {2 * MAX_NUMBERS:,}")
     return shapes
 
@@ -229,7 +239,8 @@ def build_layers(table: Sequence[Layer], side: int, given: Sequence[Shape] = ())
     with torch.device("meta"):
         shapes = [(3, side), *walk(table, side, given)]
         modules = [layer.module(shape) for layer, shape in zip(table, shapes, strict=False)]
-    if (count := sum(each.numel() for module in modules for each in module.parameters())) > MAX_NUMBERS:
+    count = sum(each.numel() for module in modules for each in module.parameters())
+    if count > MAX_NUMBERS:
         raise InputError(f"the network would have {count:,} weights; the limit is {MAX_NUMBERS:,}")
     return modules
 

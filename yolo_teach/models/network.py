@@ -2,14 +2,14 @@
 
 import os
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 import torch
 from torch import Tensor, nn
 
-from ..boxes import Size, pixels_to_unit
+from ..boxes import Size, pixels_to_window
+from ..data.dataset import Dataset
 from ..errors import InputError
-from ..families.look import Look, Output
 from ..grid import Grid
 from .fast import run_fast
 
@@ -23,8 +23,7 @@ class Design:
     """All that it takes to build a network again, except its weights. A checkpoint stores these fields."""
 
     kind: ClassVar[str]
-    has_grid: ClassVar[bool] = True  # YOLOv1's. Of any other detector's `Grid`, only C counts.
-    exports: ClassVar[bool] = True  # whether the body's steps are the same for every image, as ONNX needs
+    has_S_and_B: ClassVar[bool] = False  # YOLOv1 has. Of any other network's `Grid`, only C counts.
     size: int  # images are brought to size × size pixels...
     resize: Resize = "bicubic"  # ...by this method
 
@@ -36,29 +35,43 @@ class Design:
     def input_size(self) -> Size:
         return self.size, self.size
 
+    @property
+    def has_frozen_backbone(self) -> bool:
+        return False
+
+    @property
+    def is_classifier(self) -> bool:
+        return False
+
     def inner_size(self, image: Size) -> Size:
-        """How much of the input an image of that size fills: all of it, unless it keeps its shape between bars."""
-        (width, height), (across, down) = self.input_size, image
+        """How much of the input an image of that size fills: all of it, unless it is letterboxed between grey bars."""
         if self.resize != "letterbox":
-            return width, height
-        return max(1, min(width, across * height // down)), max(1, min(height, down * width // across))
+            return self.input_size
+        width, height = self.input_size
+        across, down = image
+        inner_width = min(width, across * height // down)
+        inner_height = min(height, down * width // across)
+        return max(1, inner_width), max(1, inner_height)
 
     def window(self, image: Size) -> Tensor:
         """The box [4], in the image's pixels, that the input shows. It takes in the bars."""
         middle = torch.tensor(image) / 2
-        half = middle * torch.tensor(self.input_size) / torch.tensor(self.inner_size(image))
-        return torch.cat([middle - half, middle + half])
+        growth = torch.tensor(self.input_size) / torch.tensor(self.inner_size(image))
+        return torch.cat([middle - growth * middle, middle + growth * middle])
 
     def to_unit(self, boxes: Tensor, image: Size) -> Tensor:
         """Boxes [..., 4] in an image's pixels, as fractions of the input."""
-        if self.resize != "letterbox":
-            return pixels_to_unit(boxes, image)
-        corner, opposite = self.window(image).view(2, 2).repeat(1, 2)
-        return (boxes - corner) / (opposite - corner)
+        return pixels_to_window(boxes, self.window(image))
 
-    def read(self, tensor: Tensor, grid: Grid, classes: tuple[str, ...], size: Size) -> Output:
-        """Give the network's output for an image of that size its meaning."""
-        return Look(tensor, grid, classes, size)
+    def fitted_to(self, dataset: Dataset) -> Self:
+        """The design with whatever it takes from the training data, such as anchors."""
+        return self
+
+    def resized(self, size: int, grid: Grid) -> Self:
+        """The design in which the same weights run on another input size."""
+        raise InputError(
+            f"this network's weights fit only {self.size} pixels; only one with anchors takes another size"
+        )
 
     def build(self, grid: Grid, blank: bool = False, backbone_folder: Folder = None) -> "Network":
         """A network that is ready to train, or with `blank` one whose body is about to be filled from a file."""
@@ -72,9 +85,13 @@ class Network(nn.Module):
     changes, so the trainer computes that once.
     """
 
-    def __init__(self, design: Design, grid: Grid, body: nn.Module, frozen: nn.Module | None = None) -> None:
+    def __init__(
+        self, design: Design, grid: Grid, body: nn.Module, frozen: nn.Module | None = None, int8: bool = False
+    ) -> None:
         super().__init__()
-        self.design, self.grid = design, grid
+        self.design = design
+        self.grid = grid
+        self.int8 = int8  # whether the fast path runs the frozen part on 8-bit numbers
         self.frozen = frozen.requires_grad_(False).eval() if frozen else None
         self.body = body
 
@@ -94,7 +111,7 @@ class Network(nn.Module):
         """What the body is given."""
         if not self.frozen:
             return pixels
-        return run_fast(self.frozen, pixels, keep=True, int8=getattr(self.design, "int8", False))
+        return run_fast(self.frozen, pixels, keep=True, int8=self.int8)
 
 
 def first_guess(grid: Grid) -> Tensor:
@@ -109,3 +126,8 @@ def check_width(width: float) -> float:
     if not 0 < width <= 4:
         raise InputError(f"width multiplies the number of filters, and must be above 0 and at most 4, not {width}")
     return width
+
+
+def scaled_width(channels: int, width: float) -> int:
+    """A head's channels times `width`, as a multiple of 32."""
+    return 32 * max(1, round(channels * check_width(width) / 32))

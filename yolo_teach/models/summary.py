@@ -37,7 +37,9 @@ class Summary(list[Row]):
 @torch.no_grad()
 def summary(network: Network) -> Summary:
     """Measured by running one image. A timm backbone is one row, and has no receptive field worked out."""
-    design, rows, was_training = network.design, Summary(), network.training
+    design = network.design
+    was_training = network.training
+    rows = Summary()
     pixels = torch.zeros(1, 3, *design.input_size[::-1], device=network.device)
     if isinstance(design, LayerDesign | GraphDesign):
         table = design.table(network.grid)
@@ -56,10 +58,8 @@ def summary(network: Network) -> Summary:
     for name, module, field in stages:
         with sdpa_kernel(SDPBackend.MATH), FlopCounterMode(display=False) as counter:  # fused attention is not counted
             x = next(outputs)
-        parameters, shape = (
-            sum(each.numel() for each in module.parameters()),
-            (x[-1] if isinstance(x, list) else x).shape,
-        )
+        parameters = sum(each.numel() for each in module.parameters())
+        shape = (x[-1] if isinstance(x, list) else x).shape
         rows.append(Row(name, tuple(shape[1:]), parameters, counter.get_total_flops(), field))
     network.train(was_training)
     return rows

@@ -1,4 +1,4 @@
-"""YOLO's rival: torchvision's Faster R-CNN with small heads, on the same kind of backbone."""
+"""The two-stage baseline: torchvision's Faster R-CNN with small heads, on the same kind of backbone as YOLO's."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,18 +12,18 @@ from torchvision.models.detection.image_list import ImageList
 from torchvision.models.detection.rpn import RPNHead
 from torchvision.ops import MultiScaleRoIAlign
 
-from ..boxes import Size
-from ..families.regions import Regions
+from ..errors import InputError
 from ..grid import Grid
-from .head import BackboneDesign
+from .backbone_design import DINO, BackboneDesign
+from .network import scaled_width
 
 PROPOSALS = 64  # regions that the first stage hands to the second
 TERMS = ("objectness", "proposal_box", "classes", "final_box")
-ANCHOR_SIDES = (0.1, 0.2, 0.4, 0.75)  # as shares of the image; each comes tall, square and wide
+ANCHOR_SIDES = (0.1, 0.2, 0.4, 0.75)  # as fractions of the image; each comes tall, square and wide
 
 
 class TwoStageHead(nn.Module):
-    """Features [N, channels, side, side] to regions [N, PROPOSALS, 1 + C, 5], each row a unit box and a score.
+    """Features [N, channels, side, side] to regions [N, PROPOSALS, 1 + C, 5], each row a normalised box and a score.
 
     A region's row 0 is the first stage's proposal, with its rank as a score from 1 down. Rows 1 to C are the second
     stage's corrected box and probability for each class. If there are fewer proposals, the rest is zero.
@@ -52,22 +52,27 @@ class TwoStageHead(nn.Module):
         )
 
     def forward(self, features: Tensor, targets: Tensor | None = None) -> Tensor:
-        """With targets [N, K, 5], unit boxes and class numbers padded with −1, it gives the four loss TERMS instead."""
-        rpn, second, sizes = self.rcnn.rpn, self.rcnn.roi_heads, [(self.frame, self.frame)] * len(features)
+        """With targets [N, K, 5], boxes and class numbers padded with −1, it gives the four loss TERMS instead."""
+        rpn = self.rcnn.rpn
+        second = self.rcnn.roi_heads
+        sizes = [(self.frame, self.frame)] * len(features)
         maps = {"map": self.rcnn.backbone(features)}
         images = ImageList(features.new_empty(len(features), 0, self.frame, self.frame), sizes)  # only sizes are read
         if targets is not None:
             objects = [each[each[:, 4] >= 0] for each in targets]
             truths = [{"boxes": each[:, :4] * self.frame, "labels": each[:, 4].long() + 1} for each in objects]
             proposals, first_losses = rpn(images, maps, truths)
-            return torch.stack([*first_losses.values(), *second(maps, proposals, sizes, truths)[1].values()])
+            _, second_losses = second(maps, proposals, sizes, truths)
+            return torch.stack([*first_losses.values(), *second_losses.values()])
 
         proposals, _ = rpn(images, maps)
         logits, corrections = second.box_predictor(second.box_head(second.box_roi_pool(maps, proposals, sizes)))
-        counts, ranks = [len(each) for each in proposals], torch.linspace(1, 1 / PROPOSALS, PROPOSALS)
+        counts = [len(each) for each in proposals]
+        ranks = torch.linspace(1, 1 / PROPOSALS, PROPOSALS)
         boxes = second.box_coder.decode(corrections.float(), proposals).view(*logits.shape, 4)
         rows = torch.cat([boxes / self.frame, logits.softmax(dim=-1)[..., None]], dim=-1)
-        rows[:, 0, :4], rows[:, 0, 4] = torch.cat(proposals) / self.frame, torch.cat([ranks[:n] for n in counts])
+        rows[:, 0, :4] = torch.cat(proposals) / self.frame
+        rows[:, 0, 4] = torch.cat([ranks[:count] for count in counts])
         return torch.stack(
             [functional.pad(each, (0, 0, 0, 0, 0, PROPOSALS - len(each))) for each in rows.split(counts)]
         )
@@ -84,12 +89,18 @@ def _block(width: int) -> nn.Module:
 
 @dataclass(frozen=True, kw_only=True)
 class TwoStageDesign(BackboneDesign):
-    kind, has_grid, exports = "two-stage", False, False
+    kind = "two-stage"
     width: int = 128
     bins: int = 4  # each region is cut out of the map as bins × bins features
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.bins not in range(1, 15):
+            raise InputError(f"bins must be from 1 to 14, not {self.bins}")
 
     def head(self, channels: int, side: int, grid: Grid) -> nn.Module:
         return TwoStageHead(channels, side, grid.C, self.width, self.bins)
 
-    def read(self, tensor: Tensor, grid: Grid, classes: tuple[str, ...], size: Size) -> Regions:
-        return Regions(tensor, classes, size)
+
+def design(size: int = 294, width: float = 1.0) -> TwoStageDesign:
+    return TwoStageDesign(backbone=DINO, size=size, width=scaled_width(128, width))

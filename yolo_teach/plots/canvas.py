@@ -4,13 +4,13 @@ import io
 from collections.abc import Sequence
 from functools import cache
 from itertools import cycle
-from pathlib import Path
 from typing import NamedTuple
 
-import matplotlib
-from PIL import Image, ImageColor, ImageDraw, ImageFont
+from PIL import Image, ImageColor, ImageDraw
 
 from ..boxes import Size
+from ..families.output import Output
+from .fonts import legible, sized
 
 LONGEST = 768  # pixels along a drawing's longer side
 # fmt: off
@@ -65,9 +65,8 @@ def draw_row(images: Sequence[Image.Image], captions: Sequence[str] = (), height
         left = sum(widths[:number]) + 8 * number
         row.paste(image.resize((width, height), Image.Resampling.LANCZOS), (left, 0))
         if captions:
-            ImageDraw.Draw(row).text(
-                (left + width / 2, height + 12), _one_line(captions[number]), "black", _font(13), "mm"
-            )
+            text, font = legible(captions[number])
+            ImageDraw.Draw(row).text((left + width / 2, height + 12), text, "black", sized(font, 13), "mm")
     return row
 
 
@@ -77,6 +76,12 @@ class Lattice(NamedTuple):
     columns: int
     rows: int
     window: Sequence[float]
+
+
+def lattice(output: Output, scale: int) -> Lattice:
+    """One of a detector's grids, as it lies on the image."""
+    grid = output.grids[scale]
+    return Lattice(grid.columns, grid.rows, output.window.tolist())
 
 
 class Canvas:
@@ -136,11 +141,10 @@ class Canvas:
         self.pen.circle(self.place(point), 4.5 * self.unit, colour, "black")
 
     def grid(self, S: int | Lattice, opacity: float = 0.8, numbered: bool = False) -> None:
-        (width, height), (columns, rows, _) = self.frame, self._lattice(S)
-        across, down = (
-            [self.cell(S, 0, i)[::2] for i in range(columns)],
-            [self.cell(S, i, 0)[1::2] for i in range(rows)],
-        )
+        width, height = self.frame
+        columns, rows, _ = self._lattice(S)
+        across = [self.cell(S, 0, i)[::2] for i in range(columns)]
+        down = [self.cell(S, i, 0)[1::2] for i in range(rows)]
         for line in [[x, 0, x, height] for x, _ in across[1:]] + [[0, y, width, y] for y, _ in down[1:]]:
             x1, y1, x2, y2 = self.place(line)
             self.pen.line([x1 + 1, y1 + 1, x2 + 1, y2 + 1], _rgba("black", opacity / 2))  # shows on a white sky
@@ -152,15 +156,16 @@ class Canvas:
 
     def write(self, point: Sequence[float], text: str, size: float = 15, anchor: str = "mm") -> None:
         x, y = self.place(point)
-        self.pen.text(
-            (x, y), _one_line(text), "white", _font(size * self.unit), anchor, stroke_width=2, stroke_fill="black"
-        )
+        text, font = legible(text)
+        self.pen.text((x, y), text, "white", sized(font, size * self.unit), anchor, stroke_width=2, stroke_fill="black")
 
     def label(self, box: Sequence[float], text: str, colour: str) -> None:
         """A tag on the box's top edge, moved down if another is there. With no free place it is left out."""
-        text = _one_line(text)
-        font, (left, top, _, _) = _font(17 * self.unit), self.place(box)
-        width, height = font.getlength(text) + 8 * self.unit, 23 * self.unit
+        text, font_file = legible(text)
+        font = sized(font_file, 17 * self.unit)
+        left, top, _, _ = self.place(box)
+        width = font.getlength(text) + 8 * self.unit
+        height = max(23 * self.unit, 11)
         left = max(0, min(left, self.image.width - width))
         for line in range(3):
             y = max(0, top - height) + line * height
@@ -176,14 +181,5 @@ class Canvas:
                 return
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.splitlines())[:80]
-
-
 def _rgba(colour: str, opacity: float) -> tuple[int, ...]:
     return (*ImageColor.getrgb(colour), round(255 * opacity))
-
-
-@cache
-def _font(size: float) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), max(size, 9))

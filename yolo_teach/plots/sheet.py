@@ -20,7 +20,8 @@ def draw_sheet(dataset: Dataset, count: int = 24, columns: int = 6) -> Image.Ima
     columns = min(columns, len(chosen))
     sheet = Image.new("RGB", (columns * TILE, math.ceil(len(chosen) / columns) * TILE), "#222222")
     for number, sample in enumerate(chosen):
-        canvas, rows = Canvas(read_picture(sample.path), sample.size, TILE - 6, text_scale=2), sample.truth.rows()
+        canvas = Canvas(read_picture(sample.path), sample.size, TILE - 6, text_scale=2)
+        rows = sample.truth.rows()
         for box, label, _ in rows:
             canvas.outline(box, class_colour(label, dataset.classes), 2.5)
         for label, box in {label: box for box, label, _ in rows}.items():  # one name for each class

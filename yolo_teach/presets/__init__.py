@@ -1,5 +1,6 @@
 """The architectures and the recipes that have names."""
 
-from .architectures import ARCHITECTURES, RECIPES, design_for, is_architecture, recipe_for
+from .architectures import design_for, is_architecture
+from .recipes import MIN_STEPS, RECIPES, default_recipe_name, recipe_named
 
-__all__ = ["ARCHITECTURES", "RECIPES", "design_for", "is_architecture", "recipe_for"]
+__all__ = ["MIN_STEPS", "RECIPES", "default_recipe_name", "design_for", "is_architecture", "recipe_named"]

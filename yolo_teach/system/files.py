@@ -2,11 +2,14 @@
 
 import hashlib
 import os
+import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
+import psutil
 from filelock import FileLock
 
 from ..errors import InputError
@@ -31,8 +34,8 @@ def read_lines(path: Path) -> list[str]:
 def atomically(path: Path) -> Iterator[Path]:
     """Gives a temporary path at which to make a file or a folder. It becomes `path` only if the block ends well."""
     # The names are short, since Windows limits the length of a whole path, and every system that of a name.
-    staging = path.with_name(f".partial-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:8]}")
-    shutil.rmtree(staging, ignore_errors=True)  # what a killed process left
+    _remove_abandoned(path.parent.absolute())
+    staging = path.with_name(f".partial-{os.getpid()}-{secrets.token_hex(3)}")  # no other writer's
     staging.mkdir(parents=True)
     partial = staging / f"new{path.suffix}"
     try:
@@ -44,6 +47,37 @@ def atomically(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+@cache
+def _remove_abandoned(folder: Path) -> None:
+    """What a killed process left. Once for each folder is enough."""
+    for staging in folder.glob(".partial-*-*"):
+        process = staging.name.split("-")[1]
+        if process.isdecimal() and not psutil.pid_exists(int(process)):
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """`atomically`, for a folder that must be new or empty. Of two processes that want it, the second is refused."""
+    check_is_new(path)
+    with atomically(path.resolve()) as partial:
+        partial.mkdir()
+        yield partial
+        check_is_new(path)
+        if path.exists():
+            path.resolve().rmdir()
+
+
+def check_is_new(folder: Path) -> None:
+    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists already; name a new folder")
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def lock_for(path: Path) -> FileLock:
@@ -63,7 +97,8 @@ def find_files(folder: Path) -> list[Path]:
     found: list[Path] = []
     seen = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
+        real = os.path.realpath(parent)
+        if real in seen:
             folders.clear()
             continue
         seen.add(real)

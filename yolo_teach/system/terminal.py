@@ -3,6 +3,8 @@
 import argparse
 import io
 import os
+import shlex
+import subprocess
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -16,7 +18,8 @@ DESIGN = ("size", "width", "batch_norm", "frozen", "S", "B")  # and those that c
 
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     """Those of the options that the user set. The defaults of the rest stand once, in the library."""
-    return {name: value for name in names if (value := getattr(options, name, None)) is not None}
+    values = {name: getattr(options, name, None) for name in names}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def add_trained_model(parser: argparse.ArgumentParser, help: str = "", required: bool = False) -> None:
@@ -51,6 +54,12 @@ def run(command: Callable[[], int]) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
+
+
+def command_line(*arguments: str) -> str:
+    """One of our commands, quoted so that the user can paste it into this computer's shell."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return f"python -m yolo_teach {join(arguments)}"
 
 
 def complain(error: Exception) -> None:

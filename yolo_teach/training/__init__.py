@@ -1,6 +1,5 @@
-"""The one trainer. Start reading at `loop.train`."""
+"""The one trainer. `train.py` starts a run, `loop.py` is its epochs, and `step.py` one update of the weights."""
 
-from .loop import train
 from .recipe import Recipe
 
-__all__ = ["Recipe", "train"]
+__all__ = ["Recipe"]

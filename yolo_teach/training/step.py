@@ -1,62 +1,100 @@
-"""One update of the weights: forward, loss, backward, step."""
+"""One update of the weights: forward pass, loss, backward pass, step.
 
+Accelerate does the plumbing: mixed precision, and the averaging of gradients over several processes.
+"""
+
+import logging
+from contextlib import nullcontext
 from typing import Literal
 
 import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.state import AcceleratorState
 from torch import Tensor, nn
 
+from ..errors import InputError
 from .batches import Batch
 from .tasks import Task
-from .team import Team
 
+log = logging.getLogger(__name__)
 Precision = Literal["auto", "fp32", "fp16", "bf16"]
 
 
-class Stepper:
-    def __init__(self, task: Task, team: Team, micro_batch: int, precision: Precision) -> None:
-        self.task, self.team, self.micro_batch = task, team, micro_batch
-        self.body, self.device = task.model.network.body, task.model.network.device
-        self.dtype = choose_dtype(precision, self.device)
-        self.optimizer = task.recipe.make_optimizer(self.body)
-        # Small gradients vanish in fp16, so there the loss is scaled up, and the gradients down again.
-        self.scaler = torch.GradScaler(self.device.type, enabled=self.dtype == torch.float16)
+class _Wrapper(nn.Module):
+    """Accelerate changes the module that it prepares, so it gets this one, and the user's stays as it is."""
+
+    def __init__(self, body: nn.Module) -> None:
+        super().__init__()
+        self.body = body
 
     def forward(self, *inputs: Tensor) -> Tensor:
-        """The network may run in half precision. Its output, and so the loss, never does."""
-        with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
-            return self.body(*inputs).float()
+        return self.body(*inputs)
+
+
+class Stepper:
+    def __init__(self, task: Task, accelerator: Accelerator, micro_batch: int) -> None:
+        self.task = task
+        self.accelerator = accelerator
+        self.micro_batch = micro_batch
+        self.body = task.model.network.body
+        self.network, self.optimizer = accelerator.prepare(_Wrapper(self.body), task.recipe.make_optimizer(self.body))
 
     def step(self, batch: Batch, batch_size: int, rate: float) -> dict[str, float]:
-        """Train on this process's share of a batch, and return the whole batch's loss terms."""
+        """Train on this process's part of a batch, and return the whole batch's loss terms."""
+        accelerator = self.accelerator
         self.optimizer.zero_grad()
-        losses = []
         # Gradients add up, so a batch that is too large for memory goes through in parts.
-        for inputs, targets in zip(*(each.split(self.micro_batch) for each in batch[:2]), strict=True):
-            terms = self.task.loss(self.forward, inputs, targets)
-            loss = torch.stack(list(terms.values())) * len(inputs) / batch_size
-            self.scaler.scale(loss.sum()).backward()
+        parts = list(zip(batch.inputs.split(self.micro_batch), batch.targets.split(self.micro_batch), strict=True))
+        losses = []
+        for number, (inputs, targets) in enumerate(parts, start=1):
+            with nullcontext() if number == len(parts) else accelerator.no_sync(self.network):
+                terms = self.task.loss(self.network, inputs, targets)
+                weight = accelerator.num_processes * len(inputs) / batch_size
+                loss = weight * torch.stack(list(terms.values()))
+                accelerator.backward(loss.sum())
             losses.append(loss.detach())
-        loss = self.team.add_up(torch.stack(losses).sum(dim=0))
+        loss = accelerator.reduce(torch.stack(losses).sum(dim=0), "mean")
         if not loss.isfinite().all():
             raise FloatingPointError
 
-        for parameter in self.body.parameters():
-            if parameter.grad is not None:
-                self.team.add_up(parameter.grad)
         if self.task.recipe.max_gradient_norm:
-            self.scaler.unscale_(self.optimizer)
-            nn.utils.clip_grad_norm_(self.body.parameters(), self.task.recipe.max_gradient_norm)
+            accelerator.clip_grad_norm_(self.body.parameters(), self.task.recipe.max_gradient_norm)
         for group in self.optimizer.param_groups:
             group["lr"] = rate * group["pace"]
-        self.scaler.step(self.optimizer)
-        self.scaler.update()
+        self.optimizer.step()
         return dict(zip(terms, loss.tolist(), strict=True))
 
+    @torch.no_grad()
+    def predict(self, inputs: Tensor) -> Tensor:
+        output = self.body.eval()(inputs).cpu()
+        if not output.square().isfinite().all():
+            raise FloatingPointError
+        return output
 
-def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
+
+def make_accelerator(device: torch.device, precision: Precision) -> Accelerator:
+    # Accelerate fixes its settings once for a whole process, but a notebook trains many times.
+    AcceleratorState._reset_state(reset_partial_state=True)
+    return Accelerator(
+        cpu=device.type == "cpu",
+        device_placement=False,
+        mixed_precision=choose_precision(precision, device).replace("fp32", "no"),
+        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)],  # some backbones have them
+    )
+
+
+def choose_precision(precision: Precision, device: torch.device) -> str:
     """By default, bf16 where the hardware has it. Otherwise fp16 on CUDA, as on Colab's T4, and fp32 elsewhere."""
-    if precision == "auto" and device.type == "cuda":
-        precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-    elif precision == "auto" and device.type == "cpu":
-        precision = "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
-    return {"auto": torch.float32, "fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}[precision]
+    match precision, device.type:
+        case "auto", "cuda":
+            return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+        case "auto", "cpu":
+            return "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
+        case "auto", _:
+            return "fp32"
+        case "fp16", "cpu":
+            log.warning("Training in fp16 needs a GPU, so this run is in fp32.")
+            return "fp32"
+        case "fp32" | "fp16" | "bf16", _:
+            return precision
+    raise InputError(f"the precision is auto, fp32, fp16 or bf16, not {precision!r}")

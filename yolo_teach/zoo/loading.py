@@ -1,38 +1,26 @@
-"""Where models come from: `load` a trained one, or `create` an untrained one."""
+"""Open a trained model."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
 
-from ..darknet.files import BACKBONES, PUBLISHED, read_darknet
+from ..darknet.files import PUBLISHED, Published, read_darknet
 from ..darknet.weights import read_weights
-from ..data.dataset import Dataset
-from ..data.fetch import fetch
-from ..data.reading import data_home
-from ..data.voc import VOC_CLASSES
 from ..errors import InputError
 from ..grid import Grid
 from ..inference.detector import Detector
 from ..inference.model import Model
 from ..models.checkpoint import Checkpoint, blame
-from ..models.graph import AnchorDesign, GraphDesign
-from ..models.layers import LayerDesign
-from ..models.network import Design, Folder, Network
+from ..models.digest import weights_digest
+from ..models.network import Folder, Network
 from ..presets import design_for
 from ..system.devices import choose_device, one_thread_at_a_time
-from ..system.files import lock_for
 from ..training.recipe import Recipe
-
-WEIGHTS = Path(__file__).parents[1] / "weights"
-File = str | os.PathLike[str]
+from .names import BUILTIN, File, builtin_name, find_weights
 
 
 def load(
-    model: File = "voc",
+    model: File = f"{BUILTIN}voc",
     *,
     cfg: File | None = None,
     names: File | None = None,
@@ -45,145 +33,62 @@ def load(
     `cfg` and `names` go with a .weights file. `backbone` is a folder that holds a timm backbone's
     model.safetensors, for use without the internet. A network with anchors can be given another input `size`.
     """
-    path, where, trained_on = _find(model), choose_device(device), frozenset[str]()
-    if (cfg or names) and (path.suffix == ".safetensors" or model in PUBLISHED):
+    path = find_weights(model)
+    name = builtin_name(model)
+    where = choose_device(device)
+    if (cfg or names) and (path.suffix == ".safetensors" or name in PUBLISHED):
         raise InputError(f"{model} brings its own network and class names; a cfg and names go with a .weights file")
-    if model in PUBLISHED:
-        architecture, classes, _, B, own_size = PUBLISHED[str(model)]
-        design = design_for(architecture, **({"size": own_size} if own_size else {}))
-        read_weights(path, (network := design.build(Grid(B=B, C=len(classes)), blank=True)).body)
+
+    trained_on = frozenset[str]()
+    if name in PUBLISHED:
+        network = _published(PUBLISHED[name], path)
+        classes = PUBLISHED[name].classes
     elif cfg or path.suffix == ".weights":
         network, classes = read_darknet(path, Path(cfg) if cfg else None, Path(names) if names else None)
     else:
         checkpoint = Checkpoint.read(path)
-        with blame(path), torch.random.fork_rng(devices=[]):
-            if isinstance(checkpoint.design, LayerDesign) and checkpoint.design.classifier:
-                raise InputError("this is a classifier; train a detector from it with --start-from")
-            network = checkpoint.design.build(checkpoint.grid, blank=True, backbone_folder=backbone)
-            network.body.load_state_dict(checkpoint.weights, assign=True)
-        classes, trained_on = checkpoint.classes, checkpoint.trained_on
-    if size not in (None, network.design.size):
-        network.design = _resized(network, size or 0)
+        if checkpoint.design.is_classifier:
+            raise InputError(f"{path}: this is a classifier; train a detector from it with --start-from")
+        network = _network(checkpoint, path, backbone)
+        classes = checkpoint.classes
+        trained_on = checkpoint.trained_on
+
+    if size is not None and size != network.design.size:
+        network.design = network.design.resized(size, network.grid)
+    digest = weights_digest(network.body.state_dict())
     with one_thread_at_a_time(where):
         network.to(where)
-    return Detector(network.eval(), classes, str(model), trained_on, fast=True)
+    return Detector(network.eval(), classes, name or str(model), trained_on, fast=True, source_digest=digest)
 
 
-def create(
-    model: str | Design,
-    classes: Sequence[str] = VOC_CLASSES,
-    *,
-    S: int = 7,
-    B: int | None = None,
-    seed: int = 0,
-    device: str | None = None,
-    backbone: Folder = None,
-    anchors_from: Dataset | None = None,
-    **changes: Any,
-) -> Detector:
-    """An untrained detector. `changes` are settings of its architecture, such as `size`, `width` and `batch_norm`.
-
-    With `anchors_from`, the anchors of a network that has any are clustered from that data's boxes.
-    """
-    grid = Grid(S, (3 if model == "yolov1-local" else 2) if B is None else B, len(classes))
-    design, name = (
-        (design_for(model, **changes), model) if isinstance(model, str) else (replace(model, **changes), "own design")
-    )
-    if not design.has_grid and (grid.S, grid.B) != (7, 2):
-        raise InputError(f"{name} has no grid like YOLOv1's, so S and B cannot be set")
-    if anchors_from and isinstance(design, AnchorDesign):
-        design = design.fitted_to(anchors_from)
-    return Detector(_untrained(design, grid, seed, device, backbone), tuple(classes), name)
+def as_detector(model: Detector | File) -> Detector:
+    """For a function that also takes a model's name, as the command line does."""
+    return model if isinstance(model, Detector) else load(model)
 
 
-def create_classifier(
-    model: str, classes: Sequence[str], *, seed: int = 0, device: str | None = None, **changes: Any
-) -> Model:
-    """The early layers of an architecture as an untrained classifier: the paper's first stage."""
-    design = design_for(model, classifier=True, **changes)
-    return Model(_untrained(design, Grid(1, 1, len(classes)), seed, device), tuple(classes), model)
-
-
-def load_run(folder: File, *, device: str | None = None, backbone: Folder = None) -> tuple[Detector, Recipe]:
-    """A run's detector and recipe. With them, `train` finishes it as it was begun, whatever the presets are now."""
-    path = Path(folder).expanduser() / "last.safetensors"
-    detector = load(path, device=device, backbone=backbone)
+def load_run(folder: File, *, device: str | None = None, backbone: Folder = None) -> tuple[Model, Recipe]:
+    """A run's model and recipe. With them, `train` finishes it as it was begun, whatever the presets are now."""
+    path = find_weights(Path(folder, "last.safetensors"))
+    checkpoint = Checkpoint.read(path)
+    network = _network(checkpoint, path, backbone).to(choose_device(device))
+    kind = Model if checkpoint.design.is_classifier else Detector
     with blame(path):
-        settings = Checkpoint.read(path).run["settings"]
-        detector.origin = settings["model"]
-        return detector, Recipe.from_settings(settings)
+        settings = checkpoint.run["settings"]
+        model = kind(network, checkpoint.classes, settings["model"], checkpoint.trained_on)
+        model.source_digest = settings.get("starting weights")
+        return model, Recipe.from_settings(settings)
 
 
-def start_from(model: Model, source: File) -> int:
-    """Give a model the first layers of another, and return how many.
-
-    `source` is a checkpoint or a run's folder, a Darknet backbone's file, or the name of either.
-    """
-    path = _find(source)
-    if path.suffix == ".safetensors" or source in PUBLISHED:
-        checkpoint = load(source, device="cpu").checkpoint() if source in PUBLISHED else Checkpoint.read(path)
-        if not (layers := model.take_first_layers(checkpoint.weights)):
-            raise InputError(
-                f"not even the first layer of {source} fits; the architecture, width and batch norm must agree"
-            )
-        model.trained_on |= checkpoint.trained_on
-    elif isinstance(model.network.design, LayerDesign | GraphDesign):
-        layers = read_weights(path, model.network.body, partial=True)
-    else:
-        raise InputError(f"Darknet's weights do not fit {model.origin}, which has a timm backbone")
-    model.origin += f" from {source}"
-    return layers
+def _published(published: Published, path: Path) -> Network:
+    changes = {"size": published.size} if published.size else {}
+    grid = Grid(B=published.B, C=len(published.classes))
+    network = design_for(published.architecture, **changes).build(grid, blank=True)
+    read_weights(path, network.body)
+    return network
 
 
-def with_classes(detector: Detector, classes: Sequence[str], seed: int = 0, backbone: Folder = None) -> Detector:
-    """A trained detector, ready to learn these classes. If they are not its own, the last layer is resized to suit."""
-    if set(classes) == set(detector.classes):
-        return detector
-    old = detector.network
-    network = _untrained(old.design, Grid(old.grid.S, old.grid.B, len(classes)), seed, str(old.device), backbone)
-    fresh = network.body.state_dict()
-    network.body.load_state_dict(
-        {
-            name: tensor if tensor.shape == fresh[name].shape else fresh[name]
-            for name, tensor in old.body.state_dict().items()
-        }
-    )
-    return Detector(network, tuple(classes), detector.origin, detector.trained_on)
-
-
-def _resized(network: Network, size: int) -> Design:
-    """Convolutions take any size. The anchors keep their size in pixels, as in Darknet."""
-    design = network.design
-    if not isinstance(design, AnchorDesign):
-        raise InputError(
-            f"this network's weights fit only {design.size} pixels; only one with anchors takes another size"
-        )
-    design = replace(design, size=size, height=design.height and 32 * round(design.height * size / design.size / 32))
-    design.layout(network.grid)
-    return design
-
-
-def _untrained(design: Design, grid: Grid, seed: int, device: str | None, backbone: Folder = None) -> Network:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        return design.build(grid, backbone_folder=backbone).to(choose_device(device))
-
-
-def shipped() -> dict[str, Path]:
-    """The weights that come with the package, by name."""
-    return {path.stem: path for path in sorted(WEIGHTS.glob("*.safetensors"))}
-
-
-def _find(model: File) -> Path:
-    ours = shipped()
-    remote = BACKBONES | {name: each.remote for name, each in PUBLISHED.items()}
-    if isinstance(model, str) and model in ours:
-        return ours[model]
-    if isinstance(model, str) and model in remote:
-        with lock_for(data_home() / "weights"):
-            return fetch(remote[model], data_home() / "weights")
-    path = Path(model).expanduser()
-    path = path / "best.safetensors" if path.is_dir() else path
-    if not path.is_file():
-        raise InputError(f"{path}: no such file, and no trained model of that name ({', '.join([*ours, *PUBLISHED])})")
-    return path
+def _network(checkpoint: Checkpoint, path: Path, backbone: Folder) -> Network:
+    with blame(path), torch.random.fork_rng(devices=[]):
+        network = checkpoint.design.build(checkpoint.grid, blank=True, backbone_folder=backbone)
+        network.body.load_state_dict(checkpoint.weights, assign=True)
+    return network

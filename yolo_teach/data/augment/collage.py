@@ -21,7 +21,7 @@ ROOM = 1.5  # the least side of a cutting, in lengths of the median object. With
 MIN_SIDE = 32
 ZOOM, STRETCH = 1.5, 1.2
 KEEP_WHOLE = 0.12  # the chance that a rectangle is not divided again
-ANYWHERE = 0.15  # the share of the cuttings that are not aimed at an object
+ANYWHERE = 0.15  # the fraction of the cuttings that are not aimed at an object
 
 
 @dataclass
@@ -44,7 +44,8 @@ class Collages:
     def make(self, random: Random) -> tuple[Tensor, Truth]:
         """Pixels [3, height, width] and their objects."""
         height, width = self.images.shape[2:]
-        pixels, truths = torch.empty(3, height, width, dtype=torch.uint8), []
+        pixels = torch.empty(3, height, width, dtype=torch.uint8)
+        truths = []
         for x, y, across, down in _divide(0, 0, width, height, self.least, random):
             pixels[:, y : y + down, x : x + across], truth = self._cut(across, down, random)
             truths.append((truth.boxes + torch.tensor([x, y, x, y]), truth.labels, truth.difficult))
@@ -52,7 +53,8 @@ class Collages:
 
     def _cut(self, across: int, down: int, random: Random) -> tuple[Tensor, Truth]:
         """One cutting of that size, and the objects in it."""
-        whole, size = torch.tensor(self.images.shape[:1:-1]), torch.tensor([across, down])
+        whole = torch.tensor(self.images.shape[:1:-1])
+        size = torch.tensor([across, down])
         zoom = ZOOM ** random.uniform(-1, 1) * STRETCH ** torch.tensor([random.uniform(-1, 1) for _ in "xy"])
         window = (size / zoom).ceil().long()
 
@@ -61,14 +63,20 @@ class Collages:
         filled = ((boxes[:, 2:] - boxes[:, :2]) / window).amax(dim=1)
         chances = (weights * filled.sqrt() * (filled <= 1)).cumsum(dim=0)
         if random.random() < ANYWHERE or not chances.any():
-            number, first, last = random.randrange(len(self.truths)), torch.zeros(2), whole - window
+            number = random.randrange(len(self.truths))
+            first = torch.zeros(2)  # the range of the window's top left corner
+            last = whole - window
         else:
             k = torch.searchsorted(chances, random.random() * chances[-1])
-            number, first, last = int(image[k]), boxes[k, 2:] - window, boxes[k, :2]
+            number = int(image[k])
+            first = boxes[k, 2:] - window
+            last = boxes[k, :2]
         corner = first + torch.tensor([random.random(), random.random()]) * (last - first)
         corner = corner.round().long().clamp((whole - window).clamp(max=0), (whole - window).clamp(min=0))
 
-        (left, top), (width, height), truth = corner.tolist(), window.tolist(), self.truths[number]
+        left, top = corner.tolist()
+        width, height = window.tolist()
+        truth = self.truths[number]
         pixels = resized_crop(
             torch.tensor(self.images[number]), top, left, height, width, [down, across], antialias=False
         )

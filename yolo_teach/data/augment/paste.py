@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ...boxes import area, intersection, xyxy_to_cxcywh
 
-MIN_AREA, MAX_AREA = 0.02, 0.35  # of a box that may be pasted, as a share of the image
+MIN_AREA, MAX_AREA = 0.02, 0.35  # of a box that may be pasted, as a fraction of the image
 MAX_COVERED = 0.7  # an object that the pasted box covers more than this is no longer a target
 
 
@@ -26,14 +26,17 @@ def plan_pastes(unit_boxes: list[Tensor], labels: list[Tensor], choices: Tensor)
 
     `choices` [N] picks the object by a number from 0 to below 1; a larger number picks none.
     """
-    pastes, own_boxes, own_labels = [], list(unit_boxes), list(labels)
+    pastes = []
+    own_boxes = list(unit_boxes)
+    own_labels = list(labels)
     for target in torch.where(choices < 1)[0].tolist():
         source = (target + 1) % len(choices)
         areas = area(own_boxes[source])
         fitting = torch.where((areas > MIN_AREA) & (areas < MAX_AREA))[0]
         if len(fitting) and source != target:
             k = fitting[int(choices[target] * len(fitting))]
-            box, below = own_boxes[source][k], own_boxes[target]
+            box = own_boxes[source][k]
+            below = own_boxes[target]
             visible = intersection(below, box) <= MAX_COVERED * area(below)
             unit_boxes[target] = torch.cat([below[visible], box[None]])
             labels[target] = torch.cat([own_labels[target][visible], own_labels[source][k, None]])
@@ -54,7 +57,8 @@ def _object_mask(features: Tensor, unit_box: Tensor) -> Tensor:
     x, y, width, height = xyxy_to_cxcywh(unit_box).tolist()
     steps = (torch.arange(features.shape[-1], device=features.device) + 0.5) / features.shape[-1]
     reach = 2 * torch.maximum((steps - x).abs() / width, (steps[:, None] - y).abs() / height)  # 1 on the box's edge
-    middle, around = (-3 * reach**2).exp() * (reach < 1), ((reach >= 1) & (reach < 2)).float()
+    middle = (-3 * reach**2).exp() * (reach < 1)
+    around = ((reach >= 1) & (reach < 2)).float()
     middle, around = (each.flatten() / each.sum().clamp(min=1e-3) for each in (middle, around))
     likeness = (features.flatten(1) @ (middle - around)) @ features.flatten(1)
     return (reach < 1) & (likeness > likeness @ (middle + around) / 2).view_as(reach)

@@ -1,5 +1,6 @@
 """Random views of a batch. The same move serves pixels and cached feature maps, on whatever device they are."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,18 +9,25 @@ from torch import Tensor
 from torch.nn import functional
 
 from ...boxes import area, intersection
+from ...errors import InputError, check_fraction
 
-MIN_VISIBLE = 0.3  # an object of which less than this share stays in view is no longer a target
+MIN_VISIBLE = 0.3  # an object of which less than this fraction stays in view is no longer a target
 
 
 class Views(NamedTuple):
     """How each of N images changes. A point p, measured from the image's middle, goes to scale × p + shift."""
 
-    scale: Tensor  # [N, 2] along x and y; a negative x mirrors
+    scale: Tensor  # [N, 2] along x and y; a negative x flips
     shift: Tensor  # [N, 2] in fractions of the image
     colour: Tensor  # [N, 2] factors for saturation and exposure
     paste: Tensor  # [N] below 1, which object of the next image is pasted in
     cut: Tensor = torch.ones(1, 2)  # [N, 2] where a mosaic's four parts meet; at (1, 1) the first is all there is
+
+    def select(self, which: slice) -> "Views":
+        return Views(*(each[which] for each in self))
+
+    def to(self, device: torch.device) -> "Views":
+        return Views(*(each.to(device) for each in self))
 
     def move(self, pixels: Tensor) -> Tensor:
         """Move pixels [N, channels, H, W]. What comes in from outside is zero."""
@@ -29,8 +37,12 @@ class Views(NamedTuple):
 
     def join(self, pixels: Tensor) -> Tensor:
         """Mosaics [N, channels, H, W]: each image keeps its top left part, and the next three give the others."""
-        joined, (N, _, height, width) = pixels.clone() if (self.cut < 1).any() else pixels, pixels.shape
-        for n, (x, y) in enumerate((self.cut * self.cut.new_tensor([width, height])).round().long().tolist()):
+        if (self.cut == 1).all():
+            return pixels
+        N, _, height, width = pixels.shape
+        cuts = (self.cut * self.cut.new_tensor([width, height])).round().long()
+        joined = pixels.clone()
+        for n, (x, y) in enumerate(cuts.tolist()):
             joined[n, :, :y, x:] = pixels[(n + 1) % N, :, :y, x:]
             joined[n, :, y:, :x] = pixels[(n + 2) % N, :, y:, :x]
             joined[n, :, y:, x:] = pixels[(n + 3) % N, :, y:, x:]
@@ -38,9 +50,11 @@ class Views(NamedTuple):
 
     def join_boxes(self, unit_boxes: list[Tensor], labels: list[Tensor]) -> None:
         """Change both lists to follow `join`. A box is cut off at the edge of its part."""
-        own_boxes, own_labels, N = list(unit_boxes), list(labels), len(labels)
+        own_boxes = list(unit_boxes)
+        own_labels = list(labels)
         for n in torch.where((self.cut < 1).any(dim=1))[0].tolist():
-            (x, y), givers = self.cut[n].tolist(), [(n + k) % N for k in range(4)]
+            x, y = self.cut[n].tolist()
+            givers = [(n + k) % len(labels) for k in range(4)]
             parts = torch.tensor([[0, 0, x, y], [x, 0, 1, y], [0, y, x, 1], [x, y, 1, 1]])
             part = parts.repeat_interleave(torch.tensor([len(own_labels[k]) for k in givers]), dim=0)
             boxes = torch.cat([own_boxes[k] for k in givers])
@@ -76,7 +90,7 @@ class Views(NamedTuple):
         moved = torch.cat([corners.amin(dim=1), corners.amax(dim=1)], dim=1)
         visible = moved.clamp(0, 1)
         in_view = area(visible) > MIN_VISIBLE * area(moved)
-        if side:  # an edge goes to the share of the new patches that come from before it
+        if side:  # an edge goes to the fraction of the new patches that come from before it
             before = (unit_boxes.view(-1, 2, 2, 1) * side - self._sources(side)[image, None]).clamp(0, 1).mean(dim=-1)
             corners = torch.where(self.scale[image, None] < 0, 1 - before, before)
             visible = torch.cat([corners.amin(dim=1), corners.amax(dim=1)], dim=1)
@@ -89,19 +103,30 @@ class Augmentation:
 
     zoom: float = 1.0
     stretch: float = 1.0  # a further factor for each axis on its own
-    shift: float = 0.0  # as a share of the image
+    shift: float = 0.0  # as a fraction of the image
     flip: bool = False
     colour: float = 1.0  # saturation and exposure; cached features cannot be recoloured
     paste: float = 0.0  # the chance of an object from another image; meant for features, not pixels
     mosaic: float = 0.0  # the chance of an image made of four; for pixels only
     collage: float = 0.0  # the chance of an image made of many cuttings; for pixels only
     restyle: float = 0.0  # the chance of a copy that looks painted or drawn; each image has one, made beforehand
-    dropout: float = 0.0  # the share of an image's channels that are set to zero; for cached features only
+    dropout: float = 0.0  # the fraction of an image's channels that are set to zero; for cached features only
+
+    def __post_init__(self) -> None:
+        for name in ("zoom", "stretch", "colour"):
+            if not 0 < getattr(self, name) < math.inf:
+                raise InputError(f"{name} is a factor above 0, where 1 changes nothing; not {getattr(self, name)}")
+        for name in ("shift", "paste", "mosaic", "collage", "restyle", "dropout"):
+            check_fraction(name, getattr(self, name))
+        if self.dropout == 1:
+            raise InputError("dropout must be below 1, or nothing is left to learn from")
+        if self.flip not in (True, False):
+            raise InputError(f"flip is True or False, not {self.flip!r}")
 
     def draw(self, count: int, generator: torch.Generator) -> Views:
-        zoom, flip, stretch, shift, colour = (2 * torch.rand(count, 8, generator=generator) - 1).split(
-            [1, 1, 2, 2, 2], 1
-        )
+        """Random changes for so many images."""
+        draws = 2 * torch.rand(count, 8, generator=generator) - 1  # from −1 to 1
+        zoom, flip, stretch, shift, colour = draws.split([1, 1, 2, 2, 2], dim=1)
         scale = self.zoom**zoom * self.stretch**stretch
         if self.flip:
             scale[:, :1] *= torch.where(flip < 0, -1, 1)

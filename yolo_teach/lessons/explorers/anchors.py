@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ...anchors import cluster, mean_best_iou, shape_iou
 from ...boxes import cxcywh_to_xyxy
-from ...families.anchor_look import AnchorLook
+from ...families.anchor_based import AnchorLook
 from ...models.layers import Layer, walk
 from ...models.summary import receptive_fields
 from ...plots import fit

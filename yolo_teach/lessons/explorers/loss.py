@@ -5,7 +5,7 @@ from PIL import Image
 from torch import Tensor
 
 from ...boxes import Truth, iou, pixels_to_unit, xyxy_to_cxcywh
-from ...families.look import Look
+from ...families.yolov1 import Look
 from ...grid import Grid
 from ...loss import Loss, responsible_predictor, yolo_loss
 from ...plots.charts import BLUE, GREEN, GREY, ORANGE, RED, chart, to_image

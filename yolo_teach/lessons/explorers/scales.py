@@ -3,8 +3,8 @@
 import torch
 from PIL import Image
 
-from ...boxes import Truth, iou
-from ...families.anchor_look import AnchorLook
+from ...boxes import Truth, iou, pixels_to_window
+from ...families.anchor_based import AnchorLook
 from ...plots.charts import BLUE, ORANGE, chart, to_image
 from ..exercises.anchors import shape_iou
 from ..exercises.scales import ANCHORS, owner_of
@@ -55,7 +55,7 @@ def ignore_rule(picture: Image.Image, truth: Truth, anchor_look: AnchorLook) -> 
     """A trained detector's boxes near the largest object, and what the loss asks of each."""
     look = anchor_look
     true = truth.boxes[(truth.boxes[:, 2:] - truth.boxes[:, :2]).prod(dim=1).argmax()]
-    boxes, owners = look.boxes(), list(look.anchors.assign(look.to_unit(true)[None]))
+    boxes, owners = look.boxes(), list(look.anchors.assign(pixels_to_window(true, look.window)[None]))
     fits = iou(boxes, true).index_fill(0, torch.tensor(owners, dtype=torch.long), 0)
     nearest = fits.argsort(descending=True)[:25]
 

@@ -7,11 +7,11 @@ import torch
 from PIL import Image
 
 from ...boxes import Detections, Truth, iou
-from ...families.look import Output
+from ...families.output import Output
 from ...metrics import (
-    HIT,
+    FALSE_POSITIVE,
     IGNORED,
-    MISS,
+    TRUE_POSITIVE,
     Method,
     Ranking,
     average_precision,
@@ -28,7 +28,7 @@ from .common import BAD, OTHER, TRUE, canvas_on, facts, mark
 
 def matching(picture: Image.Image, output: Output, truth: Truth) -> None:
     """A real detector's boxes, judged against the truth."""
-    small, colours = fit(picture), {HIT: TRUE, MISS: BAD, IGNORED: OTHER}
+    small, colours = fit(picture), {TRUE_POSITIVE: TRUE, FALSE_POSITIVE: BAD, IGNORED: OTHER}
 
     def draw(min_iou: float, threshold: float, max_iou: float) -> tuple[Image.Image, str]:
         found, canvas, rows = output.detections(threshold, max_iou)[:12], canvas_on(small, output.size), []
@@ -41,9 +41,10 @@ def matching(picture: Image.Image, output: Output, truth: Truth) -> None:
         for k, verdict in enumerate(verdicts):
             why = "false: a repeat" if fits[k] >= min_iou else "false: too little overlap"
             why = why if found.labels[k] in truth.labels else f"false: no {found.names[k]} here"
-            word = {HIT: "<b>hit</b>", MISS: why, IGNORED: "ignored: difficult"}[verdict]
+            word = {TRUE_POSITIVE: "<b>hit</b>", FALSE_POSITIVE: why, IGNORED: "ignored: difficult"}[verdict]
             rows.append([f"{k} {found.names[k]}", f"{found.scores[k]:.2f}", f"{fits[k]:.2f}", word])
-        note = f"White boxes are the truth. Found: {verdicts.count(HIT)} of {int((~truth.difficult).sum())} objects."
+        objects = int((~truth.difficult).sum())
+        note = f"White boxes are the truth. Found: {verdicts.count(TRUE_POSITIVE)} of {objects} objects."
         return canvas.image, facts(*rows, header=["", "score", "IoU", "verdict"], note=note)
 
     explore(

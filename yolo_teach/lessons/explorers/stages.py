@@ -3,7 +3,7 @@
 from PIL import Image
 
 from ...boxes import Truth, iou
-from ...families.regions import Regions
+from ...families.two_stage import Regions
 from ...plots.canvas import class_colour
 from ..exercises.stages import window_boxes
 from ..widgets import choice, explore, slider

@@ -6,7 +6,7 @@ from ...boxes import Detections, Truth, iou, pixels_to_unit
 from ...data.shapes import Shapes
 from ...inference.detector import Detector
 from ...inference.video import ClipRun
-from ...metrics import HIT, match
+from ...metrics import TRUE_POSITIVE, match
 from ...plots import draw_detections
 from ...plots.canvas import Canvas
 from ...plots.images import OVERLAYS, draw_frame
@@ -38,7 +38,7 @@ def flock(detector: Detector) -> None:
     def draw(count: int, size: float, scene: int) -> tuple[Image.Image, str]:
         picture, truth = Shapes(size=(size, size), count=(count, count), overlap=0.3).draw(scene)
         found = detector(picture)
-        hits = match(found, truth) == HIT
+        hits = match(found, truth) == TRUE_POSITIVE
         canvas = canvas_on(picture, picture.size, 0)
         canvas.grid(7, opacity=0.4)
         for box, hit in zip(found.boxes, hits, strict=True):

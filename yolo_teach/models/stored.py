@@ -1,12 +1,14 @@
-"""The head in checkpoints of version 0.1, which must stay as it is for them to open. To learn from, read head.py."""
+"""This exists only so that stored checkpoints open: the head of version 0.1. There is nothing to learn here."""
 
 import math
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from ..grid import Grid
+from .head import HeadDesign
 from .network import first_guess
 
 KEY = 32  # learned numbers that describe a patch
@@ -128,3 +130,9 @@ class MomentHead(nn.Module):
         # The measured x, y, √w and √h go straight to their places in the output, which only has to correct them.
         measured = functional.pad(torch.cat([offset.tanh() / 2, roots - 0.5], dim=-1), (0, 1)).flatten(2)
         return (output + functional.pad(measured, (0, self.grid.C))).unflatten(1, (S, S))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MomentDesign(HeadDesign):
+    kind = "backbone"
+    make_head = MomentHead

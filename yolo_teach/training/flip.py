@@ -1,24 +1,27 @@
-"""Mirror cached features without running the backbone again.
+"""Flip cached features from left to right, without running the backbone again.
 
 Swapping a map's columns is not enough: a patch's features also say which way its edges face, and on which side of the
-image it lies. That change is nearly linear, so a few mirrored images are enough to learn it.
+image it lies. That change is nearly linear, so a few flipped images are enough to learn it.
 """
 
 import torch
 from torch import Tensor
 
-IMAGES, RANK = 48, 32
+IMAGES = 48  # to learn from, at most
+RANK = 32
 
 
-class Mirror:
-    def __init__(self, plain: Tensor, mirrored: Tensor) -> None:
-        """From the features [..., channels] of the same patches, in images and in their mirror images."""
-        before, change = plain.flatten(0, -2).double(), (mirrored - plain).flatten(0, -2).double()
+class FeatureFlip:
+    def __init__(self, plain: Tensor, flipped: Tensor) -> None:
+        """From the features [..., channels] of the same patches, in images and in their flipped copies."""
+        before = plain.flatten(0, -2).double()
+        change = (flipped - plain).flatten(0, -2).double()
         gram = before.T @ before
         ridge = (0.05 * gram.diagonal().mean() + 1e-9) * torch.eye(len(gram))
         fit = torch.linalg.solve(gram + ridge, before.T @ change)  # least squares: before @ fit ≈ change
         strongest = torch.linalg.eigh(fit.T @ gram @ fit).eigenvectors[:, -RANK:]  # a few directions hold most of it
-        self.down, self.up = (fit @ strongest).float(), strongest.T.float()
+        self.down = (fit @ strongest).float()
+        self.up = strongest.T.float()
 
     def apply(self, maps: Tensor, which: Tensor) -> None:
         """Change, in place, those [N] of the maps [N, side, side, channels] whose columns were swapped."""

@@ -3,30 +3,37 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from ..errors import InputError
-from ..system.files import read_text
-from .dataset import Sample
-from .labels import Entry, Labelled, Report, to_name, to_number
+from ...errors import InputError
+from ...system.files import read_text, write_text
+from ..dataset import Sample
+from .file_for_many import FileForMany
+from .labels import Entry, Labelled, Parts, Report, box_around, to_name, to_number, to_size
 from .places import Place
-from .tables import TableLabels
 
 MAX_MEGABYTES = 1000
 KNOWN = {"id", "image_id", "category_id", "bbox", "iscrowd", "area"}
 
 
-class CocoLabels(TableLabels):
+class CocoLabels(FileForMany):
     format = "COCO JSON"
+    key = "coco"
+    writes = True
 
     @classmethod
-    def find(cls, place: Place) -> "CocoLabels | None":
-        files = place.main_files(".json")
-        files = [path for path in files if path.name.startswith("instances")] or files  # beside captions and poses
-        files = [path for path in files if path == place.only or _looks_like_coco(path)]
-        return cls(place, files) if files else None
+    def find(cls, place: Place) -> Self | None:
+        files = [path for path in place.main_files(".json") if path == place.only or _looks_like_coco(path)]
+        instances = [path for path in files if path.name.startswith("instances")]
+        beside = [path for path in files if instances and path.name.startswith(("captions", "person_keypoints"))]
+        files = [path for path in files if path not in beside]
+        if not files:
+            return None
+        labels = cls(place, files)
+        labels.unused += [f"{path}: not used, since the boxes are in {instances[0].name}" for path in beside]
+        return labels
 
-    def rows(self, path: Path, report: Report) -> Iterator[tuple[str, Entry]]:
+    def rows(self, path: Path, split: str | None, report: Report) -> Iterator[tuple[str, Entry]]:
         text = read_text(path, MAX_MEGABYTES)
         try:
             content = json.loads(text)
@@ -34,9 +41,8 @@ class CocoLabels(TableLabels):
             names = {str(each["id"]): to_name(str(each["name"])) for each in content["categories"]}
             annotations = list(content.get("annotations", []))
             # Roboflow lists the classes' common parent as if it were one of them.
-            parents = {
-                each.get("supercategory") for each in content["categories"] if each["name"] != each.get("supercategory")
-            }
+            children = [each for each in content["categories"] if each["name"] != each.get("supercategory")]
+            parents = {each.get("supercategory") for each in children}
             used = {str(each.get("category_id")) for each in annotations}
         except json.JSONDecodeError as error:
             raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from error
@@ -55,11 +61,18 @@ class CocoLabels(TableLabels):
             except ValueError as error:
                 report.refuse(f"{source}: {error}")
                 continue
-            if entry := entries.get(str(each.get("image_id"))):
-                entry[1].objects.append(labelled)
+            if str(each.get("image_id")) in entries:
+                _, entry = entries[str(each.get("image_id"))]
+                entry.objects.append(labelled)
             else:
                 report.left_out.append(f"{source}: no image has its image_id")
         yield from entries.values()
+
+    @classmethod
+    def write(cls, root: Path, parts: Parts) -> None:
+        for split, part in parts.items():
+            text = json_text([(sample.path.name, sample) for sample in part], part.classes)
+            write_text(root / "annotations" / f"instances_{split or 'all'}.json", text)
 
 
 def _looks_like_coco(path: Path) -> bool:
@@ -70,19 +83,28 @@ def _looks_like_coco(path: Path) -> bool:
 
 
 def _entry(path: Path, image: dict[str, Any]) -> Entry:
-    width, height = (round(to_number(image.get(side) or 0, side)) for side in ("width", "height"))
-    return Entry(path, f"{path}, image {image['id']!s:.40}", (width, height) if width and height else None, [])
+    return Entry(path, f"{path}, image {image['id']!s:.40}", to_size(image.get("width"), image.get("height")), [])
 
 
 def _labelled(annotation: dict[str, Any], names: dict[str, str], source: str) -> Labelled:
-    if not (name := names.get(str(annotation.get("category_id")))):
+    name = names.get(str(annotation.get("category_id")))
+    if not name:
         raise ValueError("no category has its category_id")
-    if not isinstance(box := annotation.get("bbox"), list) or len(box) != 4:
+    is_crowd = bool(to_number(annotation.get("iscrowd") or 0, "iscrowd"))
+    return Labelled(name, _box(annotation), is_crowd, source)
+
+
+def _box(annotation: dict[str, Any]) -> list[float]:
+    """Its bbox; or, if it has none, the box around its polygons."""
+    box = annotation.get("bbox")
+    polygons = annotation.get("segmentation")
+    has_polygons = isinstance(polygons, list) and polygons and all(isinstance(each, list) for each in polygons)
+    if has_polygons and box in (None, [], [0, 0, 0, 0]):
+        return box_around([number for polygon in annotation["segmentation"] for number in polygon])
+    if not isinstance(box, list) or len(box) != 4:
         raise ValueError("its bbox must be four numbers")
     x, y, width, height = (to_number(each, "bbox") for each in box)
-    return Labelled(
-        name, [x, y, x + width, y + height], bool(to_number(annotation.get("iscrowd") or 0, "iscrowd")), source
-    )
+    return [x, y, x + width, y + height]
 
 
 def json_text(samples: Iterable[tuple[str, Sample]], classes: Sequence[str]) -> str:

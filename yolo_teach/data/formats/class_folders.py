@@ -4,10 +4,10 @@ from pathlib import Path
 
 import torch
 
-from ..boxes import Truth
-from ..errors import InputError
-from .dataset import Dataset, Sample
-from .images import find_images, image_size
+from ...boxes import Truth
+from ...errors import InputError
+from ..dataset import Dataset, Sample
+from ..images import find_images, image_size
 
 
 def read_class_folders(root: Path) -> Dataset:
@@ -15,7 +15,8 @@ def read_class_folders(root: Path) -> Dataset:
     classes = tuple(sorted({path.relative_to(root).parts[0] for path in images}))
     if len(classes) < 2 or {"train", "val"} <= set(classes):
         raise InputError(f"{root}: neither a detection data set, nor a folder with a folder of images for each class")
-    samples, problems = [], []
+    samples = []
+    problems = []
     for path in images:
         try:
             size = image_size(path)
