@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .data.reading import read_dataset as read_dataset
     from .errors import InputError as InputError
     from .evaluation import evaluate as evaluate
+    from .evaluation.report import report as report
     from .inference.video import detect_clip as detect_clip
     from .models.summary import summary as summary
     from .training.train import train as train
@@ -31,6 +32,7 @@ _HOMES = {
     "photo": "data.images",
     "read_dataset": "data.reading",
     "read_picture": "data.images",
+    "report": "evaluation.report",
     "summary": "models.summary",
     "train": "training.train",
 }

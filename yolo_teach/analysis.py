@@ -9,6 +9,7 @@ from torch import Tensor
 
 from .boxes import Detections, Truth, iou
 from .metrics import (
+    FALSE_POSITIVE,
     IGNORED,
     TRUE_POSITIVE,
     Method,
@@ -20,6 +21,7 @@ from .metrics import (
     precision_recall,
 )
 
+BACKGROUND = -1  # in place of a class number
 ERRORS = ("correct", "localisation", "similar", "other", "background")
 # Classes that are easily confused. The grouping is ours.
 SIMILAR = (
@@ -121,6 +123,49 @@ def error_shares(
             counts += kinds.bincount(minlength=len(ERRORS))
         fractions.append(counts / counts.sum())
     return dict(zip(ERRORS, torch.stack(fractions).nanmean(dim=0).tolist(), strict=True))
+
+
+def best_threshold(ranked: dict[str, Ranking]) -> tuple[float, float]:
+    """The one threshold at which F1 over all the classes together is highest, and that F1."""
+    scores, order = torch.cat([each.scores for each in ranked.values()]).sort(descending=True, stable=True)
+    hits = torch.cat([each.hits for each in ranked.values()])[order]
+    if not hits.any():
+        return 1.0, 0.0
+    values = f1(*precision_recall(hits, sum(each.objects for each in ranked.values())))
+    next_scores = torch.cat([scores[1:], torch.zeros(1)])
+    values[scores == next_scores] = -1  # no threshold can part equal scores
+    cut = values.argmax()
+    return float(scores[cut] + next_scores[cut]) / 2, float(values[cut])
+
+
+def found_objects(detections: Detections, truth: Truth) -> Tensor:
+    """Whether each object [objects] of one image has a true positive."""
+    found = torch.zeros(len(truth), dtype=torch.bool)
+    right = detections[match(detections, truth) == TRUE_POSITIVE]
+    if len(right):
+        overlaps = iou(right.boxes[:, None], truth.boxes) * (right.labels[:, None] == truth.labels)
+        found[overlaps.argmax(dim=1)] = True
+    return found
+
+
+def confusions(detections: Detections, truth: Truth) -> list[tuple[int, int]]:
+    """A (true class, detected class) for each detection and each object of one image. Either may be BACKGROUND.
+
+    A false positive that lies on a missed object, at an IoU of 0.5, took it for the wrong class.
+    """
+    detections = detections[detections.scores.argsort(descending=True, stable=True)]
+    verdicts = match(detections, truth)
+    pairs = [(label, label) for label in detections.labels[verdicts == TRUE_POSITIVE].tolist()]
+    missed = ~found_objects(detections, truth) & ~truth.difficult
+    wrong = detections[verdicts == FALSE_POSITIVE]
+    for box, label in zip(wrong.boxes, wrong.labels.tolist(), strict=True):
+        overlaps = iou(box, truth.boxes) * (missed & (truth.labels != label))
+        if (overlaps >= 0.5).any():
+            missed[overlaps.argmax()] = False
+            pairs.append((int(truth.labels[overlaps.argmax()]), label))
+        else:
+            pairs.append((BACKGROUND, label))
+    return pairs + [(label, BACKGROUND) for label in truth.labels[missed].tolist()]
 
 
 def agreement(boxes: Tensor, labels: Tensor, other_boxes: Tensor, other_scores: Tensor, other_labels: Tensor) -> Tensor:

@@ -9,8 +9,8 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="session")
-def app(voc):
-    app = server.launch(voc)
+def app(voc, tmp_path_factory):
+    app = server.launch(voc, folders=tmp_path_factory.getbasetemp())
     yield app
     app.close()
 

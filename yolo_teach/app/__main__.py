@@ -12,6 +12,7 @@ def main() -> int:
     parser.add_argument("--port", type=int, help="default: the first free one from 7860")
     parser.add_argument("--open", action="store_true", help="open the page in a browser")
     parser.add_argument("--share", action="store_true", help="also make a public link that anyone can use")
+    parser.add_argument("--folders", default=".", metavar="DIR", help="the Label tab opens folders inside this one")
     options = parser.parse_args()
     if options.port is not None and not 1 <= options.port <= 65535:
         parser.error("--port must be from 1 to 65535")
@@ -21,9 +22,7 @@ def main() -> int:
         from .server import launch
 
         detector = load(options.model or f"{BUILTIN}voc", **given(options, *TRAINED))
-        launch(
-            detector, port=options.port, share=options.share, open_browser=options.open, backbone=options.backbone
-        ).block_thread()
+        launch(detector, options.port, options.share, options.open, options.backbone, options.folders).block_thread()
         return 0
 
     return run(serve)

@@ -1,4 +1,4 @@
-"""The page: the choice of a model, above the five tabs."""
+"""The page: the choice of a model, above the tabs."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -15,6 +15,7 @@ from ..zoo import BUILTIN, load, shipped
 from .clips import ClipTab
 from .common import EVENT, MAX_MODEL_MB, REDRAW, problems
 from .compare import CompareTab
+from .label import LabelTab
 from .loss_lab import LossTab
 from .photo import PhotoTab
 from .visitor import Visitor
@@ -23,7 +24,7 @@ from .webcam import WebcamTab
 OWN_HELP = f"A .safetensors file, or Darknet's .weights, .cfg and .names; up to {MAX_MODEL_MB} MB"
 
 
-def build_page(detector: Detector, backbone: Folder = None) -> gr.Blocks:
+def build_page(detector: Detector, backbone: Folder = None, folders: Path | None = None) -> gr.Blocks:
     is_ours = detector.origin in shipped() and detector.trained_on
     first = detector.origin if is_ours else f"{Path(detector.origin).name} (given)"
     names = list(dict.fromkeys([first, *sorted(shipped(), key=lambda name: (name[0] != "v", name))]))
@@ -64,6 +65,8 @@ def build_page(detector: Detector, backbone: Folder = None) -> gr.Blocks:
             lab = LossTab(state)
         with gr.Tab("Compare") as compare_tab:
             compare = CompareTab(state, names)
+        with gr.Tab("Label") as label_tab:
+            LabelTab(state, page, folders)
 
         def changed(visitor: Visitor, sides: Sequence[Any], change: Callable[[], None], *paths: str) -> list[Any]:
             with problems(*paths) as found:
@@ -92,7 +95,7 @@ def build_page(detector: Detector, backbone: Folder = None) -> gr.Blocks:
             )
         lab_tab.select(lab.view, lab.inputs, lab.outputs, **REDRAW)
         compare_tab.select(compare.view, compare.inputs, compare.outputs, **{**EVENT, "show_progress": "minimal"})
-        for tab in (photo_tab, clip_tab, lab_tab, compare_tab):
+        for tab in (photo_tab, clip_tab, lab_tab, compare_tab, label_tab):
             webcam.stop_on(tab.select)
     return page
 

@@ -20,9 +20,13 @@ def launch(
     share: bool = False,
     open_browser: bool = False,
     backbone: Folder = None,
+    folders: str | os.PathLike[str] = ".",
 ) -> gr.Blocks:
-    """Start the app in the background. `.close()` on the result stops it."""
-    page = build_page(detector, backbone)
+    """Start the app in the background. `.close()` on the result stops it.
+
+    The Label tab may open folders inside `folders`; in a shared app, none.
+    """
+    page = build_page(detector, backbone, None if share else Path(folders).expanduser())
     try:
         page.launch(
             server_name="127.0.0.1",

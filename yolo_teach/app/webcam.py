@@ -10,7 +10,7 @@ import gradio as gr
 from ..data.images import read_picture
 from ..errors import InputError
 from ..families.output import MAX_IOU, THRESHOLD
-from ..plots.canvas import to_jpeg
+from ..plots.canvas import data_url
 from ..plots.images import OVERLAYS, draw_frame
 from .common import EVENT, QUICK, REDRAW, problems
 from .visitor import Visitor
@@ -60,6 +60,5 @@ def _look(frame: str, visitor: Visitor, overlay: str, threshold: float, quick: b
         drawn = draw_frame(
             image, output, threshold, MAX_IOU, overlay, f"{1000 * (time.perf_counter() - began):.0f} ms a frame"
         )
-        address = f"data:image/jpeg;base64,{base64.b64encode(to_jpeg(drawn)).decode()}"
-        return [f'<img src="{address}" decoding="sync" alt="The camera\'s image, with boxes">', gr.skip()]
+        return [f'<img src="{data_url(drawn)}" decoding="sync" alt="The camera\'s image, with boxes">', gr.skip()]
     return [found.html, gr.Timer(active=False)]

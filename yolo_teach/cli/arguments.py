@@ -22,6 +22,7 @@ def build_parser() -> ArgumentParser:
     _add(commands, "train", "train a detector; the same command resumes an interrupted run", "train", _train)
     _add(commands, "pretrain", "train a network's first layers as a classifier", "train", _pretrain)
     _add(commands, "eval", "score a detector on labelled images", "eval", _eval)
+    _add(commands, "label", "write a model's detections as labels to correct", "label", _label)
     _add(commands, "summary", "list each layer's shape, parameters, FLOPs and receptive field", "summary", _summary)
     _add(commands, "export", "write a detector as ONNX, or as Darknet's .weights, .cfg and .names", "export", _export)
     _add(commands, "lessons", "copy the workbook to a folder; nothing there is overwritten", "lessons", _lessons)
@@ -79,7 +80,16 @@ def _eval(parser: ArgumentParser) -> None:
     parser.add_argument("--split", help="default: test, or else val")
     parser.add_argument("--method", choices=["11-point", "area", "coco"], default="11-point", help="how AP is computed")
     parser.add_argument("--interval", action="store_true", help="also give mAP's 95%% bootstrap interval")
+    parser.add_argument("--report", metavar="FILE.html", help="also write a page that says what to fix")
     parser.add_argument("--json", action="store_true", help="print JSON")
+    add_trained_model(parser)
+
+
+def _label(parser: ArgumentParser) -> None:
+    parser.add_argument("path", metavar="PATH", help="an image, or a folder of them")
+    parser.add_argument("--out", required=True, metavar="DIR", help="a new folder, for copies of the images and labels")
+    parser.add_argument("--to", default="yolo", metavar="FORMAT", help="yolo (default), voc, coco or csv")
+    _filters(parser, threshold=0.3)
     add_trained_model(parser)
 
 

@@ -2,12 +2,14 @@
 
 import logging
 import os
+import zipfile
+import zlib
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from ..errors import InputError
-from ..system.files import lock_for
+from ..system.files import atomically, file_digest, lock_for
 from .download import BY_HAND, SOURCES, is_whole
 from .images import find_images
 from .shapes import Shapes
@@ -15,6 +17,8 @@ from .shapes import Shapes
 log = logging.getLogger(__name__)
 MAIN_FILES = (".csv", ".tsv", ".json", ".xml", ".yaml", ".yml", ".data")
 ARCHIVES = (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar")
+MAX_ZIP_GIGABYTES = 10
+MAX_ZIP_FILES = 500_000
 Where = str | os.PathLike[str]
 
 
@@ -31,6 +35,8 @@ def locate_data(path: Where) -> list[Path]:
     local = Path(path).expanduser()
     if local.is_file() and local.suffix.lower() in MAIN_FILES:
         return [local]
+    if local.is_file() and local.suffix.lower() == ".zip":
+        return [_unzipped(local)]
     if local.is_file() and local.suffix.lower() in ARCHIVES:
         raise InputError(f"{path} is an archive; unpack it, and name the folder that comes out")
     if local.is_file() and local.suffix.lower() in (".xlsx", ".xls", ".ods"):
@@ -64,3 +70,23 @@ def _by_name(name: str) -> list[Path]:
         advice = f". {BY_HAND[name]}, and unpack it as {folder}" if name in BY_HAND else ""
         raise InputError(f"{name}: no such folder or file of labels, here or in {data_home()}{advice}")
     return [folder]
+
+
+def _unzipped(path: Path) -> Path:
+    """A folder in the data folder with the zip file's contents, which are unpacked once."""
+    folder = data_home() / "unzipped" / file_digest(path)[:16]
+    with lock_for(folder):
+        if folder.exists():
+            return folder
+        try:
+            with zipfile.ZipFile(path) as archive, atomically(folder) as partial:
+                members = archive.infolist()
+                if len(members) > MAX_ZIP_FILES or sum(each.file_size for each in members) > MAX_ZIP_GIGABYTES * 10**9:
+                    limits = f"{MAX_ZIP_GIGABYTES} GB and {MAX_ZIP_FILES:,} files"
+                    raise InputError(f"{path} is past the limits of {limits}; unpack it, and name the folder")
+                partial.mkdir()
+                archive.extractall(partial)  # which makes no links, and writes nothing outside
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+            raise InputError(f"{path}: damaged, or locked with a password; unpack it, and name the folder") from error
+    log.warning("Unpacked %s into %s.", path, folder)
+    return folder

@@ -43,7 +43,7 @@ def as_dataset(data: Dataset | Where, preferred: Sequence[str], format: str | No
 def read_for_classifier(path: Where, split: str | None = None, format: str | None = None) -> Dataset:
     """A detection data set, whose objects will be cut out, or else a folder of images for each class."""
     folder = locate_data(path)[0]
-    if find_labels(_place(folder), _format_for(path, format)):
+    if labels_in(folder, _format_for(path, format)):
         return read_dataset(path, split or choose_split(path, ["train", "trainval"], format), format)
     return _reported(read_class_folders(folder / split if split else folder), path)
 
@@ -74,9 +74,14 @@ def open_labels(path: Where, format: str | None = None) -> Labels:
         return CsvLabels(place, tables)  # whose reader will say what they lack
     archives = place.ending(*ARCHIVES)
     if archives:
-        raise InputError(f"{folder}: no labels for its images; if they are in {archives[0].name}, unpack that")
+        raise InputError(f"{folder}: no labels for its images; if they are in {archives[0].name}, unpack it first")
     formats = READERS[format].format if format else ", ".join(each.format for each in READERS.values())
     raise InputError(f"{folder}: no labels for its images, in any of these formats: {formats}")
+
+
+def labels_in(folder: Path, format: str | None = None) -> Labels | None:
+    """None if it has only images."""
+    return find_labels(_place(folder), format)
 
 
 def _format_for(path: Where, format: str | None) -> str | None:

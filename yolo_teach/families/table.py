@@ -5,11 +5,12 @@ from functools import lru_cache
 from ..grid import Grid
 from ..models.network import Design
 from .anchor_based import AnchorBased
+from .anchor_free import AnchorFree
 from .family import Family
 from .two_stage import TwoStage
 from .yolov1 import YoloV1
 
-FAMILIES: tuple[type[Family], ...] = (YoloV1, AnchorBased, TwoStage)
+FAMILIES: tuple[type[Family], ...] = (YoloV1, AnchorBased, AnchorFree, TwoStage)
 
 DESIGNS = {design.kind: design for family in FAMILIES for design in family.designs}
 ARCHITECTURES = {name: make for family in FAMILIES for name, make in family.architectures.items()}

@@ -1,5 +1,6 @@
 """Boxes, grids and labels on a copy of an image."""
 
+import base64
 import io
 from collections.abc import Sequence
 from functools import cache
@@ -55,6 +56,11 @@ def to_jpeg(image: Image.Image) -> bytes:
     file = io.BytesIO()
     image.save(file, "JPEG", quality=85, subsampling=0)
     return file.getvalue()
+
+
+def data_url(image: Image.Image) -> str:
+    """For an <img> that needs no file."""
+    return f"data:image/jpeg;base64,{base64.b64encode(to_jpeg(image)).decode()}"
 
 
 def draw_row(images: Sequence[Image.Image], captions: Sequence[str] = (), height: int = 240) -> Image.Image:

@@ -38,6 +38,9 @@ RECIPES = {
         holdout=0,
     ),
     "anchors": ANCHORS,
+    "anchor-free": replace(
+        FROZEN, batch_size=8, learning_rate=4e-3, augmentation=replace(GEOMETRIC, dropout=0.1), holdout=0
+    ),
     # The recipes that made the weights of these names. `masks` was then trained on at a larger size.
     "voc": replace(FROZEN, epochs=55, augmentation=replace(GEOMETRIC, paste=0.5, restyle=0.2, dropout=0.1), holdout=0),
     "voc-fast": replace(FROZEN, epochs=60, augmentation=replace(GEOMETRIC, paste=0.2), holdout=0),

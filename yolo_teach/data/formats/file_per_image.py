@@ -36,6 +36,9 @@ class FilePerImage(Labels):
     def images(self, split: str) -> list[Path]:
         return self.members[split]
 
+    def has_file_for(self, image: Path) -> bool:
+        return image in self.label_file
+
     def entries(self, split: str | None, report: Report) -> Iterator[Entry]:
         self._report_unpaired(split, report)
         for image in self.members[split] if split else self.all_images:

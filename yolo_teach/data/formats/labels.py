@@ -84,6 +84,10 @@ class Labels:
     def images(self, split: str) -> Iterable[Path]:
         return [entry.image for entry in self.entries(split, Report(strict=False))]
 
+    def has_file_for(self, image: Path) -> bool:
+        """Whether a file says what an image that was read shows. In YOLO's format, one with none counts as empty."""
+        return True
+
     @classmethod
     def image_folder(cls, split: str) -> Path:
         """Where `write` expects the images of a split."""
