@@ -1,4 +1,4 @@
-// The Label tab's editor. Gradio runs this once, and provides `element`, `props`, `watch` and `server`.
+// The Label tab's editor. Gradio runs this once, and provides `element`, `props`, `watch`, `trigger` and `server`.
 // Boxes are in pixels of the upright image, which are also the units of the SVG.
 const find = (selector) => element.querySelector(selector);
 const svg = find("svg");
@@ -61,6 +61,7 @@ async function save() {
   if (page.boxes.length) page.is_empty = false;
   if (snapshot() !== history.at(-1)) history.push(snapshot());
   draw();
+  if (document.querySelector("#label-download a")) trigger("input");
   const [own, index] = [project, page.index];
   const answer = await call("save", { key: project.key, image: page.image, ...JSON.parse(snapshot()) });
   if (!answer || own !== project) return;

@@ -20,12 +20,15 @@ HERE = Path(__file__).parent
 Keys = dict[str, str]  # of a browser's own uploads, and of the project that it has open
 
 
+def browser_keys() -> gr.BrowserState:
+    """It must stand outside any tab, or it would not be read until that tab opens."""
+    return gr.BrowserState({}, storage_key="yolo_teach-labelling", secret="yolo_teach")  # fixed, to outlive a restart
+
+
 class LabelTab:
-    def __init__(self, state: gr.State, page: gr.Blocks, folders: Path | None) -> None:
+    def __init__(self, state: gr.State, keys: gr.BrowserState, page: gr.Blocks, folders: Path | None) -> None:
         """Folders can be opened at or below `folders`; with None, images can only be uploaded."""
         self.access = Access(folders and folders.resolve())
-        # The secret is fixed, so that the browser's keys still open after the app restarts.
-        keys = gr.BrowserState({}, storage_key="yolo_teach-labelling", secret="yolo_teach")
         with gr.Row():
             with gr.Column(scale=3, min_width=320):
                 editor = gr.HTML(
@@ -61,6 +64,7 @@ class LabelTab:
         suggest.click(self._suggest_one, [state, keys, threshold, current], outputs, js=with_image, **slow)
         suggest_all.click(self._suggest_all, [state, keys, threshold], outputs, **slow)
         download.click(self._download, [keys, to], [status, link], **slow)
+        editor.input(lambda: "", None, link, **EVENT)  # after a change, the download is out of date
         back.click(lambda keys: self._load({**keys, "open": keys.get("uploads")}), keys, outputs, **EVENT)
         delete.click(self._delete, [keys, current], outputs, js=sure, **EVENT)
 

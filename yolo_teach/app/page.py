@@ -15,7 +15,7 @@ from ..zoo import BUILTIN, load, shipped
 from .clips import ClipTab
 from .common import EVENT, MAX_MODEL_MB, REDRAW, problems
 from .compare import CompareTab
-from .label import LabelTab
+from .label import LabelTab, browser_keys
 from .loss_lab import LossTab
 from .photo import PhotoTab
 from .visitor import Visitor
@@ -44,6 +44,7 @@ def build_page(detector: Detector, backbone: Folder = None, folders: Path | None
 
     with gr.Blocks(title="yolo_teach", analytics_enabled=False, fill_width=True, delete_cache=(600, 3600)) as page:
         state = gr.State(visitor)  # each browser gets a copy
+        keys = browser_keys()
         with gr.Row(elem_id="top"):
             with gr.Column(scale=7, min_width=320):
                 gr.HTML(
@@ -66,7 +67,7 @@ def build_page(detector: Detector, backbone: Folder = None, folders: Path | None
         with gr.Tab("Compare") as compare_tab:
             compare = CompareTab(state, names)
         with gr.Tab("Label") as label_tab:
-            LabelTab(state, page, folders)
+            LabelTab(state, keys, page, folders)
 
         def changed(visitor: Visitor, sides: Sequence[Any], change: Callable[[], None], *paths: str) -> list[Any]:
             with problems(*paths) as found:

@@ -7,7 +7,7 @@ from typing import Any
 from ..system.terminal import add_machine_options, add_trained_model
 
 ARCHITECTURES = "yolov1, fast-yolo, yolov1-local, yolov1-tiny"
-LATER = "yolov2, yolov2-tiny, yolov3, yolov3-tiny, yolov4-tiny, timm:NAME, yolov2:NAME, yolov3:NAME, yolov4-tiny:NAME"
+LATER = "yolov2, yolov2-tiny, yolov3, yolov3-tiny, yolov4-tiny, anchor-free, timm:NAME, yolov3:NAME, ..."
 DATA = "a folder, a .csv, .json, .xml, .yaml or .data file, or a name such as shapes, voc2007 or raccoon"
 
 
@@ -108,8 +108,8 @@ def _summary(parser: ArgumentParser) -> None:
 def _train(parser: ArgumentParser) -> None:
     add_trained_model(
         parser,
-        f"{ARCHITECTURES}, {LATER}; a recipe of ours, such as voc-laptop or masks; or weights to go on from",
-        required=True,
+        f"default: chosen from the data. Or {ARCHITECTURES}, {LATER}; a recipe of ours, such as voc-laptop or masks; "
+        "or weights to go on from",
     )
     parser.add_argument(
         "--start-from", metavar="M", help="take the first layers from a run, a .weights file or darknet-imagenet"

@@ -12,13 +12,16 @@ from ..data.check import untrained_classes
 from ..data.dataset import Dataset
 from ..data.reading import choose_split, read_dataset, read_for_classifier, splits_of
 from ..errors import InputError
+from ..inference.detector import Detector
 from ..inference.model import Model
 from ..presets import MIN_STEPS, default_recipe_name, is_architecture, recipe_named
+from ..system.devices import choose_device
 from ..system.terminal import DESIGN, TRAINED, command_line, given
 from ..training import Recipe
+from ..training.automatic import choose, estimate_seconds
 from ..training.run import Row
 from ..training.train import train
-from ..zoo import BUILTIN, create_classifier, for_training, load_run, start_from
+from ..zoo import BUILTIN, create, create_classifier, for_training, load_run, start_from
 
 RECIPE = ("epochs", "batch_size", "learning_rate", "holdout", "check_every", "patience", "seed")
 MAX_VALIDATION = 64  # images of the validation split that are scored along the way
@@ -29,9 +32,12 @@ def run(options: Namespace) -> int:
     _say(str(dataset))
     for line in untrained_classes(dataset):
         _say(f"Warning: {line}.")
-    model, recipe = _model_and_recipe(options, dataset)
+    model, recipe = _model_and_recipe(options, dataset) if options.model else _automatic(options, dataset)
     _say(str(model))
     validation = _validation(options, dataset, recipe)
+    if not options.model and isinstance(model, Detector) and not Path(options.out, "last.safetensors").exists():
+        minutes = estimate_seconds(model, recipe, len(dataset), len(validation or ())) / 60
+        _say(f"This will take about {max(1, round(minutes))} min.")
 
     machine = given(options, "micro_batch", "precision")
     try:
@@ -50,6 +56,23 @@ def _dataset(options: Namespace) -> Dataset:
     splits = ["trainval", "train"] if options.recipe == "paper" else ["train", "trainval"]
     split = options.split or choose_split(options.data, splits, options.format)
     return read_dataset(options.data, split, options.format)
+
+
+def _automatic(options: Namespace, dataset: Dataset) -> tuple[Model, Recipe]:
+    others = given(options, "recipe", "start_from", "cfg", "names", "width", "batch_norm", "frozen", "S", "B")
+    if others:
+        raise InputError(
+            f"with no --model, {', '.join(others)} cannot be set; of the network's settings only --size can"
+        )
+    choice = choose(dataset, choose_device(options.device), _has_val(options, dataset), options.size)
+    _say("With no --model, the settings are chosen from the data:")
+    for reason in choice.reasons:
+        _say(f"  {reason}")
+    changes = given(options, *RECIPE)
+    if changes:
+        _say(f"  Your own settings replace those: {', '.join(f'{name} {value}' for name, value in changes.items())}.")
+    machine = given(options, "seed", "device", "backbone")
+    return create(choice.architecture, dataset.classes, **choice.settings, **machine), _changed(choice.recipe, options)
 
 
 def _model_and_recipe(options: Namespace, dataset: Dataset) -> tuple[Model, Recipe]:
@@ -98,12 +121,16 @@ def _changed(recipe: Recipe, options: Namespace) -> Recipe:
 def _validation(options: Namespace, dataset: Dataset, recipe: Recipe) -> Dataset | None:
     """The data set's own validation split, unless the recipe cuts one itself. Only with patience does it choose."""
     wants_one = recipe.holdout == 0 and (recipe.patience or not recipe.score_chooses)
-    if not (wants_one and dataset.split == "train" and "val" in splits_of(options.data, options.format)):
+    if not (wants_one and _has_val(options, dataset)):
         return None
     validation = read_dataset(options.data, "val", options.format)
     scored = validation if recipe.patience else validation.at_most(MAX_VALIDATION)
     _say(f"Validating on {len(scored)} of the {len(validation)} images of val.")
     return scored
+
+
+def _has_val(options: Namespace, dataset: Dataset) -> bool:
+    return dataset.split == "train" and "val" in splits_of(options.data, options.format)
 
 
 def _report(recipe: Recipe, history: list[Row]) -> None:

@@ -22,9 +22,9 @@ def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def add_trained_model(parser: argparse.ArgumentParser, help: str = "", required: bool = False) -> None:
+def add_trained_model(parser: argparse.ArgumentParser, help: str = "") -> None:
     help = help or f"a checkpoint, a run's folder, a .weights file, or {NAMES}"
-    parser.add_argument("--model", required=required, metavar="M", help=help)
+    parser.add_argument("--model", metavar="M", help=help)
     parser.add_argument("--cfg", metavar="F", help="for a .weights file: its Darknet network")
     parser.add_argument("--names", metavar="F", help="for a .weights file: its class names, a line each")
     parser.add_argument("--size", type=int, help="the input's side in pixels; once trained, only with anchors")

@@ -111,7 +111,8 @@ class Batches:
     @cached_property
     def _flip(self) -> flip.FeatureFlip:
         dataset = self.cache.dataset
-        indices = torch.arange(0, len(dataset), max(1, len(dataset) // flip.IMAGES))[: flip.IMAGES]
+        count = flip.images_needed(self.cache.rows.shape[1])
+        indices = torch.arange(0, len(dataset), max(1, len(dataset) // count))[:count]
         few = replace(dataset, samples=tuple(dataset[index] for index in indices.tolist()))
         flipped = []
         for _, pixels in read_batches(few, self.task.prepare, "Flipping"):

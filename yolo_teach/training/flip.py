@@ -7,8 +7,12 @@ image it lies. That change is nearly linear, so a few flipped images are enough 
 import torch
 from torch import Tensor
 
-IMAGES = 48  # to learn from, at most
 RANK = 32
+
+
+def images_needed(side: int) -> int:
+    """To learn from, if their maps are that wide. What counts is the number of patches."""
+    return min(48, 1 + 21_000 // side**2)
 
 
 class FeatureFlip:
