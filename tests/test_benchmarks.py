@@ -35,6 +35,6 @@ def test_a_narrow_network_fits_eight_images(root, voc_folder):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize(("name", "last"), [("speed.py", "targets, loss"), ("commands.py", "launch")])
+@pytest.mark.parametrize(("name", "last"), [("speed.py", "pycocotools"), ("commands.py", "launch")])
 def test_the_speed_scripts_run_to_their_end(name, last, root):
     assert last in script(root, name)[-1]

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import nbformat
 import pytest
+import torch
 
-from yolo_teach import create, photo, zoo
+from yolo_teach import create, load, photo, zoo
+from yolo_teach.boxes import iou
 from yolo_teach.cli import main
 from yolo_teach.darknet.files import PUBLISHED
 from yolo_teach.darknet.weights import write_weights
@@ -19,6 +21,7 @@ from yolo_teach.data.formats.voc import write_voc
 from yolo_teach.data.shapes import Shapes
 from yolo_teach.data.toys import write_faces, write_traffic
 from yolo_teach.data.voc import VOC_CLASSES
+from yolo_teach.inference.export import write_onnx
 from yolo_teach.presets import design_for
 
 ROOT = Path(__file__).parents[1]
@@ -46,6 +49,8 @@ def desk(voc_folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("YOLO_TEACH_DATA", str(tmp_path / "data"))
     voc_folder.rename("my-folder")
+    shutil.make_archive("my-labels", "zip", "my-folder")
+    shutil.copytree("my-folder/JPEGImages", "my-photos")
     Shapes().write(Path("data/shapes"), train=8, val=4)
     write_faces(Path("face-mask"), 10)
     write_traffic(Path("vehicles"), 10)
@@ -64,6 +69,7 @@ def desk(voc_folder, tmp_path, monkeypatch):
 
     def narrow(name, **changes):
         small = {"width": 1 / 16, "size": 64} if name.startswith(("yolov", "fast-yolo")) else {}
+        small = {"size": 70} if name == "anchor-free" else small
         return design_for(name, **changes | small)
 
     def fetch(remote, folder):
@@ -73,7 +79,8 @@ def desk(voc_folder, tmp_path, monkeypatch):
         return folder / remote.name
 
     monkeypatch.setattr(zoo.loading, "design_for", narrow)
-    monkeypatch.setattr(zoo.loading, "fetch", fetch)
+    monkeypatch.setattr(zoo.creating, "design_for", narrow)
+    monkeypatch.setattr(zoo.names, "fetch", fetch)
 
 
 @pytest.mark.parametrize(
@@ -100,3 +107,24 @@ def test_the_site_builds_with_every_lesson_and_no_broken_link(tmp_path):
     assert result.returncode == 0, result.stderr
     for lesson in LESSONS:
         assert "<img" in (copy / f"course/site/course/solved/{lesson.stem}.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["voc-fast", "letterbox"])
+def test_the_onnx_example_finds_what_detect_finds_without_the_library(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("YOLO_TEACH_PLAIN", "1")
+    if name == "letterbox":
+        detector = create("yolov2-tiny", "a", size=96, width=0.05)
+        detector.network.body[-2].op.bias.data[4] = 5  # so that each cell's first anchor is a detection
+    else:
+        detector = load(name)
+    photo("person").save("dog.jpg")
+    write_onnx(detector, Path("voc-fast.onnx"))
+    (example,) = [block for language, block in blocks(ROOT / "docs/commands.md") if language == "python"]
+    assert not re.search("torch|yolo_teach", example)
+    exec(example, names := {})
+    expected = detector("dog.jpg")
+    boxes = torch.tensor([box.tolist() for _, _, box in names["found"]])
+    assert len(expected) > 0
+    assert sorted(each for each, _, _ in names["found"]) == sorted(expected.names)
+    assert iou(expected.boxes[:, None], boxes).amax(dim=1).min() > 0.9

@@ -9,6 +9,7 @@ import pytest
 
 from yolo_teach.classroom.grading import grade
 from yolo_teach.classroom.notebooks import exercises, notebooks
+from yolo_teach.classroom.stored import MOVED
 from yolo_teach.cli import main
 
 RATE = (
@@ -101,3 +102,11 @@ def test_lessons_adds_what_is_missing_and_never_overwrites(tmp_path):
     assert main(["lessons", str(folder)]) == 0
     assert (first.read_text(), second.read_bytes()) == ("my answers", notebooks()[1].read_bytes())
     assert len(list(folder.iterdir())) == 15
+
+
+def test_a_notebook_with_the_imports_of_0_4_is_still_marked(tmp_path):
+    cell = "\n".join(
+        [*MOVED, "def to_unit(boxes, width, height): return boxes / boxes.new_tensor([width, height] * 2)"]
+    )
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell)]), tmp_path / "01_boxes.ipynb")
+    assert [mark.exercise for mark in grade(tmp_path / "01_boxes.ipynb") if mark.status == "Correct"] == ["to_unit"]

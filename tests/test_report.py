@@ -38,7 +38,7 @@ def made_of(*images):
 
 @pytest.fixture
 def worked():
-    """Above 0.3: three true positives, a repeat, a wrong class, and a box on a difficult object. One object is missed."""
+    """Above 0.3: three true positives, a repeat, a wrong class, a box on a difficult object, and one miss."""
     return made_of(
         image([(BIG, 0), (SMALL, 0), (OTHER, 1)], [(BIG, 0, 0.9), (BIG, 0, 0.8), (OTHER, 0, 0.7), (EMPTY, 1, 0.1)]),
         image([(BIG, 1), (OTHER, 1), (EMPTY, 0, "difficult")], [(BIG, 1, 0.6), (OTHER, 1, 0.5), (EMPTY, 0, 0.95)]),

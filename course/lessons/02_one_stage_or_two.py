@@ -553,5 +553,5 @@ if is_on(REAL_DATA):
 #
 # ## Read next
 #
-# `yolo_teach/models/two_stage.py` is the whole rival, and `yolo_teach/families/regions.py` reads its output. Lesson 03 begins to
+# `yolo_teach/models/two_stage.py` is the whole rival, and `yolo_teach/families/two_stage.py` reads its output. Lesson 03 begins to
 # build YOLO.

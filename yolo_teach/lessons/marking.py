@@ -7,13 +7,16 @@ from pathlib import Path
 from IPython.core.interactiveshell import InteractiveShell
 
 from ..classroom.notebooks import code_cells, exercises, functions_in
+from ..classroom.stored import with_todays_imports
 from .exercise import EXERCISES, Function
 from .own_work import is_library, judge_own
 
 
 def mark(notebook: Path, lesson: str, verdicts: Path) -> None:
     """A cell that fails stops no other. If a function is written twice, the later one counts."""
-    shell, cells, names = InteractiveShell.instance(), code_cells(notebook), exercises()[lesson]
+    shell = InteractiveShell.instance()
+    cells = [with_todays_imports(cell) for cell in code_cells(notebook)]
+    names = exercises()[lesson]
     shell.enable_gui = lambda gui=None: None  # type: ignore[method-assign]
     last = {name: number for number, cell in enumerate(cells) for name in functions_in(cell) if name in names}
     attempts: dict[str, Function] = {}

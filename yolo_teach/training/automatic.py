@@ -22,7 +22,8 @@ from .recipe import Recipe
 PATCH = 14  # pixels. DINOv2 gives one place on its map for each patch.
 SIDES = (21, 24, 28, 32, 36, 42, 48)  # of that map
 PATCHES_ACROSS = 2.5  # that a small object should span
-CPU_BUDGET = 250_000  # patches, for all the images of a small data set: about two minutes on two cores
+CPU_BUDGET = 560_000  # patches that two cores put through the backbone in about four minutes
+OTHER_WORK = 300  # validation and the head's training cost about as much as so many more images
 SMALL_DATA_SET = 400  # images. A larger one gets a larger budget, in proportion.
 MIN_STEPS = 800
 MIN_EPOCHS = 16
@@ -65,7 +66,7 @@ def _side(small: float, images: int, device: torch.device) -> tuple[int, str]:
     wanted = next((side for side in SIDES if side * small >= PATCHES_ACROSS), SIDES[-1])
     affordable = SIDES[-1]
     if device.type == "cpu":
-        budget = CPU_BUDGET / min(max(images, 100), SMALL_DATA_SET)
+        budget = CPU_BUDGET / (min(images, SMALL_DATA_SET) + OTHER_WORK)
         affordable = max(side for side in SIDES if side**2 <= budget)
     about = f"a quarter of the objects span under {small:.0%} of their image's side"
     if wanted > affordable:
