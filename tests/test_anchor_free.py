@@ -29,7 +29,7 @@ def test_assignment_against_a_slow_loop(seed):
         x, y, width, height = xyxy_to_cxcywh(true).tolist()
         near = {
             cell: float(iou(true, predictions.unit_boxes[cell])) + 0.001
-            for cell, (across, down) in enumerate(cell_centres(S, "cpu").tolist())
+            for cell, (across, down) in enumerate(cell_centres(S).tolist())
             if abs(across - x) <= max(width / 2, 1 / S) and abs(down - y) <= max(height / 2, 1 / S)
         }
         assert near  # however small it is

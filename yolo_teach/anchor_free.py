@@ -16,21 +16,16 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torchvision.ops import generalized_box_iou_loss
 
 from .boxes import Predictions, cxcywh_to_xyxy, iou, xyxy_to_cxcywh
+from .grid import cell_centres
 
 CELLS_PER_OBJECT = 9  # at most
 BOX_WEIGHT = 2.0
 CLASS_WEIGHT = 0.5
 
 
-def cell_centres(S: int, device: torch.device) -> Tensor:
-    """(x, y) [S·S, 2], row by row."""
-    middles = (torch.arange(S, device=device) + 0.5) / S
-    return torch.cartesian_prod(middles, middles).flip(1)
-
-
 def decode(output: Tensor, S: int) -> Predictions:
     """Read a network's output [..., S·S, 5 + C]."""
-    centre = cell_centres(S, output.device) + output[..., :2] / S
+    centre = cell_centres(S).to(output.device) + output[..., :2] / S
     size = 2 * output[..., 2:4].clamp(-6, 6).exp() / S
     boxes = cxcywh_to_xyxy(torch.cat([centre, size], dim=-1))
     return Predictions(boxes, output[..., 4].sigmoid(), output[..., 5:].softmax(dim=-1))
@@ -45,7 +40,7 @@ def assign(boxes: Tensor, confidences: Tensor, true_boxes: Tensor, S: int) -> tu
     """
     centre, size = xyxy_to_cxcywh(true_boxes)[:, None].chunk(2, dim=-1)  # [K, 1, 2] each
     reach = (size / 2).clamp(min=1 / S)
-    is_near = ((cell_centres(S, boxes.device) - centre).abs() <= reach).all(dim=-1)  # [K, S·S]
+    is_near = ((cell_centres(S).to(boxes.device) - centre).abs() <= reach).all(dim=-1)  # [K, S·S]
 
     overlap = (iou(true_boxes[:, None], boxes) + 0.001) * is_near  # so a near cell counts even if its box is far off
     fitness = overlap * confidences**0.1

@@ -16,13 +16,13 @@ Size = tuple[int, int]  # (width, height), as in Pillow
 
 def xyxy_to_cxcywh(boxes: Tensor) -> Tensor:
     """Corners [..., 4] to centre and size [..., 4]."""
-    top_left, bottom_right = boxes[..., :2], boxes[..., 2:]
+    top_left, bottom_right = boxes.split(2, dim=-1)
     return torch.cat([(top_left + bottom_right) / 2, bottom_right - top_left], dim=-1)
 
 
 def cxcywh_to_xyxy(boxes: Tensor) -> Tensor:
     """Centre and size [..., 4] to corners [..., 4]."""
-    centre, size = boxes[..., :2], boxes[..., 2:]
+    centre, size = boxes.split(2, dim=-1)
     return torch.cat([centre - size / 2, centre + size / 2], dim=-1)
 
 

@@ -20,6 +20,16 @@ from .boxes import Predictions, cxcywh_to_xyxy, largest_last, xyxy_to_cxcywh
 from .errors import InputError
 
 
+def middles(count: int) -> Tensor:
+    """The middles [count] of equal parts of the stretch from 0 to 1."""
+    return (torch.arange(count) + 0.5) / count
+
+
+def cell_centres(S: int) -> Tensor:
+    """(x, y) [S·S, 2] of an S×S grid's cells, row by row."""
+    return torch.cartesian_prod(middles(S), middles(S)).flip(1)
+
+
 class Decoded(NamedTuple):
     """A grid tensor read as boxes and probabilities."""
 

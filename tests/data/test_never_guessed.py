@@ -301,3 +301,10 @@ def test_a_copy_loses_its_gps_position_and_stays_upright(suffix, write, tmp_path
     copy, other = read_dataset(tmp_path / "out")
     assert (copy.size, copy.truth.boxes.tolist(), dict(Image.open(copy.path).getexif())) == ((200, 100), [BOX], {})
     assert other.path.read_bytes() == (root / "b.jpg").read_bytes()
+
+
+def test_one_name_in_two_forms_is_one_class_and_in_two_cases_is_pointed_out(write):
+    rows = "".join(f"a.jpg,{name},20,10,60,50\n" for name in ("caf\u00e9", "cafe\u0301\x1b", "Caf\u00e9"))
+    checked = check_dataset(write({"a.jpg": IMAGE, "l.csv": HEADER + rows}))
+    assert checked.dataset.classes == ("Café", "café")
+    assert "Café and café count as different classes" in checked.problems[0]

@@ -111,7 +111,8 @@ class ClipTab:
         def stop(request: gr.Request) -> None:
             self.cancelled.add(request.session_hash)
 
-        source, slow = [self.chosen, self.status, self.start, self.end], {**SLOW, "show_progress_on": self.status}
+        source = [self.chosen, self.status, self.start, self.end]
+        slow = {**SLOW, "show_progress_on": self.status}
         upload.upload(on_upload, [state, upload], [upload, *source], **EVENT)
         street.click(lambda visitor: self._choose(visitor, lambda: STREET), state, source, **EVENT)
         skyfall.click(from_youtube(SKYFALL_SECONDS, SKYFALL), [state, address], source, **slow)

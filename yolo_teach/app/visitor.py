@@ -54,7 +54,8 @@ class Visitor:
     def open_photo(self, path: str | Path) -> None:
         photo, size = read_reduced(path, KEPT_SIDE * 3 // 4)
         self.scene = Scene(fit(photo), self.detector().read(self.detector().run(photo).tensor, size))
-        self.photo_size, self.corners = size, []
+        self.photo_size = size
+        self.corners = []
         self.photo = ImageOps.contain(photo, (KEPT_SIDE, KEPT_SIDE)) if max(photo.size) > KEPT_SIDE else photo
 
     def choose(self, name: str) -> None:
@@ -64,7 +65,8 @@ class Visitor:
 
     def add(self, name: str, detector: Detector) -> None:
         """Choose an uploaded model, if it runs. The oldest makes room for it."""
-        before, self.own = self.own, {**{key: each for key, each in self.own.items() if key != name}, name: detector}
+        before = self.own
+        self.own = {key: each for key, each in before.items() if key != name} | {name: detector}
         try:
             self.choose(name)
         except InputError:

@@ -25,8 +25,10 @@ def grade(notebook: Path, timeout: float = 600) -> list[Mark]:
     """**This runs the notebook's code**, with your rights. It works in an empty folder, and on shortened training."""
     lesson = lesson_of(notebook)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        (verdicts := Path(folder, "verdicts.jsonl")).touch()
-        (desk := Path(folder, "desk")).mkdir()
+        verdicts = Path(folder, "verdicts.jsonl")
+        verdicts.touch()
+        desk = Path(folder, "desk")
+        desk.mkdir()
         process = psutil.Popen(
             [sys.executable, "-m", "yolo_teach.lessons.marking", notebook.resolve(), lesson, verdicts],
             cwd=desk,

@@ -66,12 +66,14 @@ class Section:
         return tuple(map(int, values))
 
     def activation(self, default: str = "logistic") -> str:
-        if (name := self.options.pop("activation", default)) not in ACTIVATIONS:
+        name = self.options.pop("activation", default)
+        if name not in ACTIVATIONS:
             raise self.error(f"activation={name} is not supported")
         return name
 
     def finish(self) -> None:
-        if unknown := [key for key in self.options if key not in TRAINER_OPTIONS.get(self.name, "").split()]:
+        unknown = [key for key in self.options if key not in TRAINER_OPTIONS.get(self.name, "").split()]
+        if unknown:
             raise self.error(f"the option {unknown[0]} is not supported")
 
 
@@ -112,7 +114,9 @@ def _network(sections: list[Section]) -> tuple[LayerDesign | GraphDesign, Grid]:
 
 
 def _with_anchors(net: Section, sections: list[Section]) -> tuple[GraphDesign, Grid]:
-    width, height, outputs = net.whole("width", 0), net.whole("height", 0), []
+    width = net.whole("width", 0)
+    height = net.whole("height", 0)
+    outputs = []
     layers: list[Layer] = []
     for section in sections:
         if section.name in ("region", "yolo"):
@@ -138,11 +142,13 @@ def _output(
     C, count, sides = section.whole("classes", 20), section.whole("num", 1), section.numbers("anchors", "", 1e-3, 1e4)
     if len(sides) != 2 * count:
         raise section.error(f"num={count} needs {2 * count} numbers in anchors, and there are {len(sides)}")
-    mask, reach, across, down = tuple(range(count)), 1.0, 1.0, 1.0
+    mask = tuple(range(count))
+    reach = across = down = 1.0
     if section.name == "region":
         section.whole("coords", 4, 4)
         section.whole("softmax", 0, 1)
-        version, ignore = 2, section.numbers("thresh", "0.5", 0, 1)[0]
+        version = 2
+        ignore = section.numbers("thresh", "0.5", 0, 1)[0]
         across, down = (
             side / walk(layers, side)[-1][1] if layers else 1 for side in (width, height)
         )  # it counts in cells

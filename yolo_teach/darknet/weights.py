@@ -40,7 +40,8 @@ def read_weights(path: Path, body: nn.Module, partial: bool = False) -> int:
         transposed = major > 1000 or minor > 1000  # the files of 2015 store dense weights as [in, out]
 
         sizes = [4 * sum(each.numel() for each in _arrays(block).values()) for block in blocks]
-        ends, size = [header + total for total in accumulate(sizes)], path.stat().st_size
+        ends = [header + total for total in accumulate(sizes)]
+        size = path.stat().st_size
         if size not in (ends if partial else ends[-1:]):
             raise InputError(
                 f"{path} has {size:,} bytes, but this network's weights take {ends[-1]:,}"

@@ -52,7 +52,8 @@ def _layer(layer: Layer, size: int) -> str:
 def _output(layer: Layer, design: GraphDesign, grid: Grid) -> str:
     about = {"classes": grid.C, "num": len(design.anchors), "jitter": 0.3}
     if design.version == 2:  # its anchors are counted in cells
-        (columns, rows, _, _), *_ = (anchors := design.layout(grid)).scales
+        anchors = design.layout(grid)
+        columns, rows, _, _ = anchors.scales[0]
         sides = _listed(side for w, h in anchors.unit_sizes for side in (w * columns, h * rows))
         loss = {"bias_match": 1, "rescore": 1, "object_scale": 5, "thresh": design.ignore}
         return _section("region", anchors=sides, **about, coords=4, softmax=1, **loss)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from ..boxes import Size, xyxy_to_cxcywh
 from ..grid import Grid
@@ -58,6 +59,7 @@ def check_dataset(path: Where, format: str | None = None) -> Checked:
         parts[split] = replace(dataset, samples=tuple(each for each in dataset if each.path in members), split=split)
     report.remarks += _problems_of_splits(dataset, parts, [signatures[sample.path] for sample in dataset])
     report.remarks += untrained_classes(parts.get("train") or parts.get("trainval") or dataset)
+    report.remarks += _similar_classes(dataset.classes)
     return Checked(labels.format, dataset, parts, report, labels.place.root)
 
 
@@ -66,6 +68,14 @@ def untrained_classes(training: Dataset) -> list[str]:
     seen = {label for sample in training for label in sample.truth.labels[~sample.truth.difficult].tolist()}
     unseen = [name for label, name in enumerate(training.classes) if label not in seen]
     return [f"the class {name} has no training example, so it cannot be learned" for name in unseen]
+
+
+def _similar_classes(classes: tuple[str, ...]) -> list[str]:
+    spellings = defaultdict(list)
+    for name in classes:
+        spellings[normalize("NFKC", name).casefold().strip(". ")].append(name)
+    similar = [" and ".join(names) for names in spellings.values() if len(names) > 1]
+    return [f"{names} count as different classes; to merge them, run data convert --rename" for names in similar]
 
 
 def _problems_of_splits(dataset: Dataset, parts: dict[str, Dataset], signatures: list[Signature]) -> list[str]:

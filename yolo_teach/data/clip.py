@@ -54,7 +54,8 @@ class Clip:
 
     def frames(self, start: float = 0, end: float | None = None, fps: float | None = None) -> Generator[Image.Image]:
         """Upright frames of even width and height, as H.264 needs, one at a time."""
-        fps, shrink = fps or self.fps, min(1, LONGEST / max(self.size))
+        fps = fps or self.fps
+        shrink = min(1, LONGEST / max(self.size))
         width, height = (max(2, 2 * round(side * shrink / 2)) for side in self.size)
         # When frames are skipped, take the one on show at each moment. Otherwise let slightly uneven times pass.
         rounding = "up" if fps < 0.99 * self.fps else "near"
@@ -66,13 +67,15 @@ class Clip:
                 assert process.stdout
                 try:
                     for done in count():  # noqa: B007
-                        if len(pixels := process.stdout.read(3 * width * height)) < 3 * width * height:
+                        pixels = process.stdout.read(3 * width * height)
+                        if len(pixels) < 3 * width * height:
                             break
                         yield Image.frombytes("RGB", (width, height), pixels)
                     failed = process.wait()
                 finally:
                     process.kill()
-            reached, complained = start + done / fps, errors.seek(0, io.SEEK_END) > 0
+            reached = start + done / fps
+            complained = errors.seek(0, io.SEEK_END) > 0
         short = self.seconds and reached < min(end or math.inf, self.seconds) - 2 / fps - 0.1
         if failed or (complained and short):
             raise InputError(f"{self.path}: damaged or cut short at {reached:.1f} s; only the part before can be used")
@@ -125,7 +128,8 @@ def writing(
     from moviepy.video.io.ffmpeg_writer import FFMPEG_VideoWriter
 
     with atomically(path.absolute()) as partial:
-        sound, writer = partial.with_name(f"{partial.name}.m4a"), None
+        sound = partial.with_name(f"{partial.name}.m4a")
+        writer = None
         if like.has_sound:
             ffmpeg(*like._input(start, end), "-map", "0:a:0", "-af", "aresample=first_pts=0", "-ac", "2", str(sound))
 

@@ -144,7 +144,8 @@ def _unpack(archive: Path, inside: str, folder: Path) -> None:
                 content = tar.extractfile(member) if member.isfile() else None
                 if content is None or ".." in name.parts or ":" in member.name or not name.is_relative_to(inside):
                     raise ValueError(f"it holds {member.name!r}, which is not a plain file in {inside}")
-                if (total := total + member.size) > MAX_UNPACKED_BYTES:
+                total += member.size
+                if total > MAX_UNPACKED_BYTES:
                     raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 10**9} GB")
                 path = folder.joinpath(*name.relative_to(inside).parts)
                 path.parent.mkdir(parents=True, exist_ok=True)

@@ -65,7 +65,8 @@ def photo(name: str = "dog") -> Image.Image:
 
 def write_image(path: Path, image: Image.Image, quality: int = 92, optimize: bool = False) -> None:
     """In the format of its suffix. Pillow itself would not notice a disk that fills up during its last write."""
-    image.save(content := io.BytesIO(), SUFFIXES[path.suffix.lower()], quality=quality, optimize=optimize)
+    content = io.BytesIO()
+    image.save(content, SUFFIXES[path.suffix.lower()], quality=quality, optimize=optimize)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.getvalue())
 

@@ -43,7 +43,8 @@ class Shapes:
 
     def draw(self, seed: int | str) -> tuple[Image.Image, Truth]:
         """One image and its boxes. The same seed gives the same image."""
-        chance, side = random.Random(seed), self.pixels * SMOOTHING
+        chance = random.Random(seed)
+        side = self.pixels * SMOOTHING
         dark = chance.random() < 0.5
 
         def colour(dark: bool) -> tuple[int, ...]:

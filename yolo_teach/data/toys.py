@@ -28,7 +28,8 @@ def draw_faces(seed: int | str, drift: float = 0) -> tuple[Image.Image, Truth]:
     x, y = (chance.uniform(spread, SIDE - spread) for _ in range(2))
     things = []
     for _ in range(max(1, round(chance.uniform(0.6, 1.3) * 150 / side))):
-        width, label = side * chance.uniform(0.8, 1.15), chance.choices(range(3), [1, 6, 3])[0]
+        width = side * chance.uniform(0.8, 1.15)
+        label = chance.choices(range(3), [1, 6, 3])[0]
         left, top = (each + chance.uniform(-spread, spread - 1.2 * width) for each in (x, y))
         things.append(((left, top, left + width, top + 1.2 * width), label))
     return _scene(chance, things, _face, drift)
@@ -36,7 +37,8 @@ def draw_faces(seed: int | str, drift: float = 0) -> tuple[Image.Image, Truth]:
 
 def draw_traffic(seed: int | str) -> tuple[Image.Image, Truth]:
     """Each class has its own shape: a bike is tall, and a bus is long."""
-    chance, things = random.Random(seed), []
+    chance = random.Random(seed)
+    things = []
     for _ in range(chance.randint(2, 5)):
         label, height = chance.choices(range(4), [2, 2, 4, 2])[0], 18 * 3.3 ** chance.random()
         width = height * (0.45, 2.9, 2.0, 1.35)[label] * chance.uniform(0.9, 1.1)

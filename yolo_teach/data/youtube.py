@@ -19,7 +19,8 @@ HOSTS = ("youtube.com", "www.youtube.com", "m.youtube.com")
 
 def video_id(address: str) -> str:
     """Only this is kept of an address, so nothing else in it can steer the request."""
-    address, found = address.strip(), ""
+    address = address.strip()
+    found = ""
     try:
         parts = urlsplit(address if "://" in address else f"https://{address}")
         if parts.scheme in ("http", "https") and parts.netloc.lower() == "youtu.be":

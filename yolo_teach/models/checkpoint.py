@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from ..errors import InputError
-from ..families.table import DESIGNS
+from ..families.table import DESIGNS, family_of
 from ..grid import Grid
 from ..system.files import atomically
 from .network import Design
@@ -68,6 +68,7 @@ class Checkpoint:
                 return {name.removeprefix(prefix): file.get_tensor(name).clone() for name in names}
 
             design = DESIGNS[about["kind"]](**about["design"])
+            family_of(design, grid)  # which fails on a setting of the wrong type, while the file is still to blame
             optimizer = group("optimizer/") if with_optimizer else {}
             return cls(
                 design, grid, classes, group("weights/"), frozenset(about["trained_on"]), about["run"], optimizer

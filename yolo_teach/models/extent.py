@@ -8,19 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..grid import Grid
+from ..grid import Grid, cell_centres, middles
 
 KEY = 32  # learned numbers that describe a patch
-
-
-def middles(count: int) -> Tensor:
-    """The middles [count] of equal parts of the stretch from 0 to 1."""
-    return (torch.arange(count) + 0.5) / count
-
-
-def cell_centres(S: int) -> Tensor:
-    """(x, y) [S·S, 2], row by row."""
-    return torch.cartesian_prod(middles(S), middles(S)).flip(1)
 
 
 def unlikeness(features: Tensor, S: int) -> Tensor:

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..errors import InputError
-from ..grid import Grid
+from ..grid import Grid, cell_centres
 from .backbone_design import BackboneDesign
-from .extent import KEY, Extent, cell_centres, unlikeness
+from .extent import KEY, Extent, unlikeness
 from .network import first_guess, scaled_width
 
 

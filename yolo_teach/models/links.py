@@ -10,7 +10,8 @@ class Route(nn.Module):
 
     def __init__(self, groups: int, part: int) -> None:
         super().__init__()
-        self.groups, self.part = groups, part
+        self.groups = groups
+        self.part = part
 
     def forward(self, *maps: Tensor) -> Tensor:
         parts = [each.chunk(self.groups, dim=1)[self.part] if self.groups > 1 else each for each in maps]
@@ -25,7 +26,8 @@ class Shortcut(nn.Module):
         self.activation = activation
 
     def forward(self, x: Tensor, earlier: Tensor) -> Tensor:
-        if missing := int(x.shape[1] - earlier.shape[1]):
+        missing = int(x.shape[1] - earlier.shape[1])
+        if missing:
             earlier = functional.pad(earlier, (0, 0, 0, 0, 0, missing))
         return self.activation(x + earlier)
 

@@ -28,7 +28,8 @@ class Summary(list[Row]):
 
         lines = [line("layer", "output", "parameters", "FLOPs", "receptive field")]
         for row in self:
-            shape, field = "×".join(map(str, row.shape)), str(row.receptive_field or "")
+            shape = "×".join(map(str, row.shape))
+            field = str(row.receptive_field or "")
             lines.append(line(row.layer, shape, f"{row.parameters:,}", f"{row.flops:,}", field))
         totals = sum(row.parameters for row in self), sum(row.flops for row in self)
         return "\n".join([*lines, line("total", "", f"{totals[0]:,}", f"{totals[1]:,}", "")])

@@ -45,7 +45,9 @@ def anchor_cell_html(look: AnchorLook, scale: int, row: int, column: int, thresh
     sizes = xyxy_to_cxcywh(_anchor_boxes(look, predictors))[:, 2:]
     probabilities, labels = look.predictions.class_probs[predictors].max(dim=1)
 
-    raw, stretched, products = [], [], []
+    raw = []
+    stretched = []
+    products = []
     for k, anchor in enumerate(anchors.scales[scale].mask):
         name = swatch(predictor_colour(k)) + f"anchor {anchor}"
         objectness = float(look.objectness[predictors][k])

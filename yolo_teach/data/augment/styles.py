@@ -14,7 +14,8 @@ def restyle(image: Image.Image, random: Random) -> Image.Image:
 
 def _dabs(image: Image.Image, random: Random) -> Image.Image:
     """Short strokes of a brush, each in about the colour that lay under its middle."""
-    canvas, brush = image.copy(), random.randint(2, 4)
+    canvas = image.copy()
+    brush = random.randint(2, 4)
     draw = ImageDraw.Draw(canvas)
     for _ in range(image.width * image.height // (2 * brush**2)):
         x, y = random.randrange(image.width), random.randrange(image.height)
@@ -26,7 +27,8 @@ def _dabs(image: Image.Image, random: Random) -> Image.Image:
 
 def _facets(image: Image.Image, random: Random) -> Image.Image:
     """Triangles of the image, each pushed a little out of its place, and made lighter or darker."""
-    canvas, reach = image.copy(), image.width // 5
+    canvas = image.copy()
+    reach = image.width // 5
     for _ in range(60):
         x, y, mask = random.randrange(image.width), random.randrange(image.height), Image.new("1", image.size)
         corners = [(x + random.randint(-reach, reach), y + random.randint(-reach, reach)) for _ in range(3)]

@@ -51,7 +51,7 @@ def _looks_like_labelme(path: Path) -> bool:
 
 
 def _labelled(shape: dict[str, Any], kind: str, source: str) -> Labelled:
-    name = to_name(shape["label"])
+    name = to_name(shape.get("label") or "")
     if not name:
         raise ValueError("it has no label")
     box = box_around([number for point in shape["points"] for number in point])

@@ -1,10 +1,12 @@
 """From labels as files give them, in any format, to a `Dataset`."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
+from unicodedata import normalize
 
 import torch
 
@@ -163,7 +165,11 @@ def to_number(text: object, field: str) -> float:
 
 
 def to_name(text: str) -> str:
-    return " ".join(text.split())
+    """With single spaces, accents in one form, and no control characters."""
+    if not isinstance(text, str):
+        raise ValueError(f"a class name should be text, not {text!r:.60}")
+    name = " ".join(normalize("NFC", text).split())
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "", name)
 
 
 def to_size(width: object, height: object) -> Size | None:

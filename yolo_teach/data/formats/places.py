@@ -69,7 +69,7 @@ class Place:
         for path in self.files:
             self._by_suffix[path.suffix.lower()].append(path)
         self.images = sorted(self.ending(*SUFFIXES), key=str)
-        self._folders: dict[Path, tuple[tuple[str, ...], str | None]] = {}
+        self._folders: dict[tuple[str, ...], tuple[tuple[str, ...], str | None]] = {}
         self._split_folders = self._find_split_folders()
         self.image_splits = {self.split_of(image) for image in self.images} - {None}
 
@@ -84,15 +84,16 @@ class Place:
 
     def split_of(self, path: Path) -> str | None:
         """By the folders between the root and the file; the innermost counts."""
-        return self._about(path.parent)[1]
+        return self._about(path)[1]
 
     def folder_names(self, path: Path) -> tuple[str, ...]:
         """The names of the file's folders that tell its images from others: not those of splits, or of KINDS."""
-        return self._about(path.parent)[0]
+        return self._about(path)[0]
 
-    def _about(self, folder: Path) -> tuple[tuple[str, ...], str | None]:
+    def _about(self, path: Path) -> tuple[tuple[str, ...], str | None]:
+        folder = path.parts[:-1]  # many times quicker to get than its parent
         if folder not in self._folders:
-            parts = self._parts(folder)
+            parts = self._parts(path.parent)
             splits = [self._split_folders.get(parts[: depth + 1]) for depth in range(len(parts))]
             names = [plain(name) for name, split in zip(parts, splits, strict=True) if not split]
             innermost = next(filter(None, reversed(splits)), None)

@@ -54,6 +54,8 @@ class YoloLabels(FilePerImage):
         labels = cls(place, settings, listed)
         if labels.label_file or labels.pairs.contested:
             return labels
+        if place.only:
+            settings.names([])  # a fault in the file that the user named is the likelier cause
         if place.only and settings.missing:
             raise InputError(settings.missing[0][1])
         return None
