@@ -308,3 +308,38 @@ def test_one_name_in_two_forms_is_one_class_and_in_two_cases_is_pointed_out(writ
     checked = check_dataset(write({"a.jpg": IMAGE, "l.csv": HEADER + rows}))
     assert checked.dataset.classes == ("Café", "café")
     assert "Café and café count as different classes" in checked.problems[0]
+
+
+def test_a_licence_plate_is_no_licence_and_a_runs_files_are_no_data(write):
+    files = {"license_plate.jpg": IMAGE, "license_plate.txt": ROW, "LICENSE.txt": "MIT", "a.boxed.jpg": IMAGE}
+    root = write({**files, "runs/mine/curves.png": IMAGE, "runs/mine/last.safetensors": b""})
+    dataset = read_dataset(root)
+    assert (objects(dataset, root), dataset.problems) == ({"license_plate.jpg": ["class 0"]}, ())
+
+
+@pytest.mark.parametrize("named", ["set", ".", "../set", "set/data.yaml"])
+@pytest.mark.parametrize("settings", ["path: {0}\ntrain: images/train", "train: {0}/images/train", "train: list.txt"])
+def test_absolute_paths_into_a_folder_that_is_named_relatively(settings, named, write, tmp_path, monkeypatch):
+    files = {"images/train/1.jpg": IMAGE, "labels/train/1.txt": ROW, "list.txt": f"{tmp_path}/set/images/train/1.jpg"}
+    root = write({**files, "data.yaml": settings.format(tmp_path / "set") + "\nnames: [cat]"})
+    monkeypatch.chdir(tmp_path if named.startswith("set") else root)
+    dataset = read_dataset(named, "train")
+    assert (len(dataset), len(dataset[0].truth), dataset.problems) == (1, 1, ())
+
+
+def test_one_table_follows_the_splits_of_its_images_folders(write):
+    rows = "".join(f"{name}.jpg,{name},20,10,60,50\n" for name in ("cat", "dog"))
+    root = write({"images/train/cat.jpg": IMAGE, "images/test/dog.jpg": IMAGE, "labels.csv": HEADER + rows})
+    assert objects(read_dataset(root, "train"), root) == {"images/train/cat.jpg": ["cat"]}
+
+
+def test_a_table_that_is_in_no_split_is_named(write, caplog):
+    files = {f"{name}.csv": f"{HEADER}{name}.jpg,cat,20,10,60,50" for name in ("train", "val", "batch2")}
+    assert len(read_dataset(write({**files, **{name.replace("csv", "jpg"): IMAGE for name in files}}), "train")) == 1
+    assert "batch2.csv: its name tells no split" in caplog.text
+
+
+def test_cvats_list_named_default_is_no_split(voc_folder):
+    (voc_folder / "ImageSets/Main/train.txt").unlink()
+    (voc_folder / "ImageSets/Main/val.txt").rename(voc_folder / "ImageSets/Main/default.txt")
+    assert check_dataset(voc_folder).parts == {}

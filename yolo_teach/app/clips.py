@@ -206,10 +206,10 @@ class ClipTab:
         """Shows how far a job is, and ends it if the visitor has cancelled or left."""
         self.cancelled.discard(request.session_hash)
 
-        def report(share: float) -> None:
+        def report(fraction: float) -> None:
             if request.session_hash in self.cancelled:
                 raise InputError("Cancelled.")
-            progress(min(share, 1), title)
+            progress(min(fraction, 1), title)
 
         return report
 

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import gradio as gr
 
+from ..data.formats.table import READERS, WRITERS
 from ..data.labelling import Project
 from ..errors import InputError
 from .common import EVENT, MAX_PHOTO_MB, problems, within
@@ -45,7 +46,7 @@ class LabelTab:
                 threshold = gr.Slider(0.05, 0.95, 0.3, step=0.05, label="Suggest above a score of", buttons=[])
                 suggest = gr.Button("Suggest boxes for this image", size="md")
                 suggest_all = gr.Button("Suggest for all unlabelled images", size="md")
-                to = gr.Radio(["yolo", "voc", "coco", "csv"], value="yolo", label="Format")
+                to = gr.Radio([key for key in READERS if key in WRITERS], value="yolo", label="Format")
                 download = gr.Button("Make the data set", variant="primary", size="md")
                 link = gr.HTML(elem_id="label-download")
                 with gr.Accordion("Switch, or start again", open=False):

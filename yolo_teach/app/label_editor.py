@@ -52,9 +52,10 @@ def editor_functions(access: Access) -> list[Callable[..., Json]]:
         with problems() as found:
             project = access.project(key)
             pages = [project.page(name) for name in project.images]
-            classes = list(dict.fromkeys(box.name for page in pages for box in page.boxes if not box.suggested))
+            names = [box.name for page in pages for box in page.boxes if not box.suggested]
+            classes = list(dict.fromkeys([*project.classes, *names]))
             labelled = [page.is_labelled for page in pages]
-            return {"images": project.images, "labelled": labelled, "classes": classes, "colours": CLASS_COLOURS}
+            return {"images": list(project.images), "labelled": labelled, "classes": classes, "colours": CLASS_COLOURS}
         return {"problem": found.html}
 
     def show(asked: Json) -> Json:

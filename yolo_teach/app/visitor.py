@@ -36,7 +36,7 @@ class Visitor:
     photo: Image.Image = field(init=False)
     photo_size: Size = field(init=False)
     scene: Scene = field(init=False)
-    corners: list[tuple[float, float]] = field(default_factory=list)  # clicked in the loss lab, as shares
+    corners: list[tuple[float, float]] = field(default_factory=list)  # clicked in the loss lab, normalised
     clip: Path | None = None
     run: ClipRun | None = None
 

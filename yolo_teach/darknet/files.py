@@ -1,7 +1,7 @@
 """A whole Darknet model: its .weights, with the .cfg and .names that go with them."""
 
 from pathlib import Path
-from typing import NamedTuple, TypeIs
+from typing import NamedTuple, TypeGuard
 
 from ..data.fetch import Remote
 from ..data.voc import VOC_CLASSES
@@ -113,7 +113,7 @@ def read_darknet(weights: Path, cfg: Path | None, names: Path | None) -> tuple[N
     return network, classes
 
 
-def is_darknet_design(design: Design) -> TypeIs[LayerDesign | GraphDesign]:
+def is_darknet_design(design: Design) -> TypeGuard[LayerDesign | GraphDesign]:
     """Whether it is made from a table of Darknet's layers alone."""
     return isinstance(design, LayerDesign | GraphDesign)
 

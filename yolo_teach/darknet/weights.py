@@ -37,7 +37,7 @@ def read_weights(path: Path, body: nn.Module, partial: bool = False) -> int:
     with path.open("rb") as file:
         major, minor, _ = struct.unpack("<3i", file.read(12).ljust(12))
         header = 20 if 10 * major + minor >= 2 and major < 1000 and minor < 1000 else 16  # ends with "images seen"
-        transposed = major > 1000 or minor > 1000  # the files of 2015 store dense weights as [in, out]
+        transposed = major > 1000 or minor > 1000  # the files of 2015 store fully connected weights as [in, out]
 
         sizes = [4 * sum(each.numel() for each in _arrays(block).values()) for block in blocks]
         ends = [header + total for total in accumulate(sizes)]

@@ -102,14 +102,14 @@ class Dataset:
         boxes = torch.cat([torch.zeros(0, 4), *(each.truth.boxes for each in self)])
         return image, boxes / torch.tensor([each.size * 2 for each in self]).view(-1, 4)[image]
 
-    def split_randomly(self, shares: Sequence[float] = (80, 10, 10), seed: int = 0) -> dict[str, "Dataset"]:
+    def split_randomly(self, percentages: Sequence[float] = (80, 10, 10), seed: int = 0) -> dict[str, "Dataset"]:
         """Parts named train, val and perhaps test. Duplicates stay together, and an empty part is left out."""
-        adds_up = abs(sum(shares) - 100) < 1 or abs(sum(shares) - 1) < 0.01
-        if len(shares) not in (2, 3) or min(shares) < 0 or not adds_up:
+        adds_up = abs(sum(percentages) - 100) < 1 or abs(sum(percentages) - 1) < 0.01
+        if len(percentages) not in (2, 3) or min(percentages) < 0 or not adds_up:
             raise InputError(
-                f"a split is two or three numbers that add up to 100, such as 80 10 10; not {list(shares)}"
+                f"a split is two or three numbers that add up to 100, such as 80 10 10; not {list(percentages)}"
             )
-        parts = split_images([sample.path for sample in self], shares, seed)
+        parts = split_images([sample.path for sample in self], percentages, seed)
         return {
             name: replace(self, samples=tuple(self[number] for number in part), split=name)
             for name, part in zip(("train", "val", "test"), parts, strict=False)

@@ -1,10 +1,10 @@
 """Labels in the making. Each change is saved at once, in the user's data folder; the images are never touched."""
 
-import hashlib
 import json
 import math
 import os
 import re
+import secrets
 import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -18,8 +18,9 @@ from ..errors import InputError
 from ..system.files import atomically, file_digest, lock_for, new_folder
 from .dataset import Dataset, Sample
 from .formats.labels import Report, to_name
-from .images import find_images, image_size
-from .provenance import MARK, mark_as_model_labelled
+from .formats.places import Place
+from .images import image_size
+from .provenance import ACCEPTED, MARK, mark_as_model_labelled
 from .reading import labels_in
 from .writing import write_dataset
 
@@ -33,6 +34,7 @@ class Box:
     corners: list[float]
     suggested: bool = False  # by a model, and not yet accepted
     by_model: bool = False  # it lies where a model put it
+    imported: bool = False  # from the folder's own labels
     difficult: bool = False
 
 
@@ -60,7 +62,7 @@ class Page:
             x1, y1, x2, y2 = corners
             if not (name and all(map(math.isfinite, corners)) and x1 < x2 and y1 < y2):
                 raise InputError("a box needs a class and an area")
-            flags = {key: bool(each.get(key)) for key in ("suggested", "by_model", "difficult")}
+            flags = {key: bool(each.get(key)) for key in ("suggested", "by_model", "imported", "difficult")}
             boxes.append(Box(name, corners, **flags))
         return cls(boxes, bool(content.get("is_empty")) and not boxes)
 
@@ -70,31 +72,49 @@ def labelling_home() -> Path:
 
 
 class Project:
-    """A list of images, and a file of labels for each."""
+    """A list of images, and a file of labels for each.
+
+    A file is named for its image's content. So work follows an image that is renamed, and never lands on another
+    that took its name.
+    """
 
     def __init__(self, key: str) -> None:
         if not (isinstance(key, str) and re.fullmatch(r"[0-9a-f]{32}", key)):
             raise InputError("these labels are no longer there; reload the page")
         self.key = key
         self.store = labelling_home() / key
-        index = _read(self.store / "index.json") or {"folder": None, "images": [], "splits": {}}
-        self.folder = index["folder"] and Path(index["folder"])  # None for uploads
-        self.images: list[str] = index["images"]  # from the folder on
-        self.splits: dict[str, str] = index["splits"]
+        index = _read(self.store / "index.json") or {}
+        self.folder = Path(index["folder"]) if index.get("folder") else None  # None for uploads
+        self.images: dict[str, str] = index.get("images", {})  # each path from the folder on, and its content's hash
+        self.splits: dict[str, str] = index.get("splits", {})
+        self.classes: list[str] = index.get("classes", [])  # in the order of the folder's own labels
 
     @classmethod
     def of_folder(cls, folder: Path) -> tuple[Self, list[str]]:
-        """The work on that folder so far, or else its own labels; and a line for each thing that is left out."""
+        """The work on those images so far, or else the folder's own labels; and a line for each thing left out."""
         folder = folder.resolve()
-        images = find_images(folder)
+        images = Place(folder).images
         if not 0 < len(images) <= MAX_IMAGES:
             raise InputError(f"{folder} has {len(images)} images; it must have from 1 to {MAX_IMAGES:,}")
-        project = cls(hashlib.sha256(os.fsencode(folder)).hexdigest()[:32])
+        digests = {image.relative_to(folder).as_posix(): file_digest(image)[:24] for image in images}
+        project = cls._earlier(folder, set(digests.values())) or cls(secrets.token_hex(16))
         project.folder = folder
-        project.images = [image.relative_to(folder).as_posix() for image in images]
-        problems = project._take_labels(folder)
+        project.images = digests
+        try:
+            problems = project._take_labels(folder)
+        except InputError as error:
+            problems = [f"the folder's own labels: {error}"]
         project._save_index()
         return project, problems
+
+    @classmethod
+    def _earlier(cls, folder: Path, digests: set[str]) -> Self | None:
+        """This folder's project; or that of one which has gone and had these images, since it was renamed."""
+        projects = [cls(index.parent.name) for index in labelling_home().glob("*/index.json")]
+        own = [each for each in projects if each.folder == folder]
+        gone = [each for each in projects if each.folder and not each.folder.exists()]
+        moved = [each for each in gone if 2 * len(digests & set(each.images.values())) > len(each.images)]
+        return next(iter(own or moved), None)
 
     def upload(self, file: Path) -> None:
         """Keep a copy of an image. The same file again changes nothing."""
@@ -103,11 +123,12 @@ class Project:
             self.images = Project(self.key).images
             if len(self.images) >= MAX_IMAGES:
                 raise InputError(f"the limit is {MAX_IMAGES:,} images")
-            name = f"{file_digest(file)[:12]}/{file.name}"
-            if name not in self.images:
+            digest = file_digest(file)[:24]
+            name = f"{digest[:8]}/{file.name}"
+            if digest not in self.images.values():
                 with atomically(self.store / "images" / name) as partial:
                     shutil.copyfile(file, partial)
-                self.images.append(name)
+                self.images[name] = digest
                 self._save_index()
 
     def path(self, name: str) -> Path:
@@ -116,16 +137,16 @@ class Project:
         return (self.folder or self.store / "images") / name
 
     def page(self, name: str) -> Page:
-        content = _read(self._page_file(name)) or {"boxes": [], "is_empty": False}
+        content = _read(self._page_file(name)) or _read(self._imported_file(name)) or asdict(Page())
         return Page([Box(**each) for each in content["boxes"]], content["is_empty"])
 
     def save(self, name: str, page: Page) -> None:
         _write(self._page_file(name), {"image": name, **asdict(page)})
 
     def suggest(self, name: str, detections: Detections) -> None:
-        """In place of earlier suggestions. One that covers an accepted box is left out."""
+        """In place of earlier ones that a model made here. One that covers another box is left out."""
         page = self.page(name)
-        boxes = [box for box in page.boxes if not box.suggested]
+        boxes = [box for box in page.boxes if box.imported or not box.suggested]
         accepted = torch.tensor([box.corners for box in boxes]).view(-1, 4)
         for corners, class_name in zip(detections.boxes, detections.names, strict=True):
             if not (iou(corners, accepted) > 0.5).any():
@@ -139,7 +160,7 @@ class Project:
         boxes = [box for page in pages.values() for box in page.boxes]
         if not boxes:
             raise InputError("no image is labelled yet: draw a box, or accept the suggestions")
-        classes = tuple(sorted({box.name for box in boxes}))
+        classes = tuple(dict.fromkeys([*self.classes, *sorted({box.name for box in boxes})]))
         samples: dict[str, list[Sample]] = {}
         for name, page in pages.items():
             split = self.splits.get(name, "train") if self.splits else ""
@@ -148,7 +169,7 @@ class Project:
             write_dataset(root, {split: Dataset(tuple(each), classes) for split, each in samples.items()}, to)
             by_model = sum(box.by_model for box in boxes)
             if by_model:
-                mark_as_model_labelled(root, f"A model drew {by_model} of the {len(boxes)} boxes, which were accepted.")
+                mark_as_model_labelled(root, f"A model drew {by_model} of the {len(boxes)} boxes. {ACCEPTED}")
         return len(pages)
 
     def delete(self) -> None:
@@ -156,30 +177,38 @@ class Project:
         shutil.rmtree(self.store, ignore_errors=True)
 
     def _take_labels(self, folder: Path) -> list[str]:
-        """For the images on which there is no work yet."""
+        """As they are now. They show on the images that have no work of the user's."""
+        shutil.rmtree(self.store / "imported", ignore_errors=True)
         labels = labels_in(folder)
         if labels is None:
             return []
-        report = Report()
-        dataset = labels.read(None, report).where(lambda sample: sample.path.is_relative_to(folder))
-        for split in ("train", "val", "test"):
-            images = labels.images(split) if split in labels.splits else []
-            inside = [image for image in images if image.is_relative_to(folder)]
-            self.splits |= {image.relative_to(folder).as_posix(): split for image in inside}
+        report = Report(strict=False)
+        names = {folder / name: name for name in self.images}
+        dataset = labels.read(None, report).where(lambda sample: sample.path in names)
+        self.classes = list(labels.classes)
+        self.splits = {}
+        for split in {"train", "val", "test"} & set(labels.splits):
+            self.splits |= {names[image]: split for image in labels.images(split) if image in names}
+
         by_model = (folder / MARK).exists()
+        unchecked = by_model and ACCEPTED not in (folder / MARK).read_text(encoding="utf-8", errors="replace")
         for sample in dataset:
-            name = sample.path.relative_to(folder).as_posix()
-            boxes = [Box(dataset.classes[k], box, by_model, by_model, hard) for box, k, hard in sample.truth.rows()]
-            if not self._page_file(name).exists():
-                self.save(name, Page(boxes, not boxes and not by_model and labels.has_file_for(sample.path)))
-        return report.left_out
+            rows = sample.truth.rows()
+            boxes = [Box(dataset.classes[k], box, unchecked, by_model, True, difficult) for box, k, difficult in rows]
+            is_empty = not (boxes or unchecked or report.refused) and labels.has_file_for(sample.path)
+            _write(self._imported_file(names[sample.path]), asdict(Page(boxes, is_empty)))
+        return [*report.refused, *report.left_out]
 
     def _page_file(self, name: str) -> Path:
-        return self.store / "labels" / f"{hashlib.sha256(os.fsencode(name)).hexdigest()[:24]}.json"
+        self.path(name)  # which refuses a name that is not in the list
+        return self.store / "labels" / f"{self.images[name]}.json"
+
+    def _imported_file(self, name: str) -> Path:
+        return self.store / "imported" / f"{self.images[name]}.json"
 
     def _save_index(self) -> None:
-        folder = self.folder and str(self.folder)
-        _write(self.store / "index.json", {"format": 1, "folder": folder, "images": self.images, "splits": self.splits})
+        index = {"format": 1, "folder": self.folder and str(self.folder), "images": self.images}
+        _write(self.store / "index.json", index | {"splits": self.splits, "classes": self.classes})
 
 
 def _sample(path: Path, page: Page, classes: tuple[str, ...]) -> Sample:

@@ -5,6 +5,7 @@ from pathlib import Path
 from ..system.files import write_text
 
 MARK = "MODEL-LABELLED.md"
+ACCEPTED = "They were accepted in the Label tab."
 
 
 def mark_as_model_labelled(root: Path, explanation: str) -> None:

@@ -23,9 +23,9 @@ class Shapes:
     """What the images look like. Colour says nothing about class."""
 
     pixels: int = 128  # along each side
-    size: tuple[float, float] = (0.2, 0.45)  # of a shape, least and most, as a share of the image's side
+    size: tuple[float, float] = (0.2, 0.45)  # of a shape, least and most, as a fraction of the image's side
     count: tuple[int, int] = (1, 3)  # shapes in an image, least and most; fewer if there is no room
-    overlap: float = 0.1  # the most that two boxes share, as a share of the smaller
+    overlap: float = 0.1  # the most that two boxes share, as a fraction of the smaller
     style: str = "solid"
 
     def __post_init__(self) -> None:

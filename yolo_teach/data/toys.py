@@ -17,7 +17,7 @@ from .images import write_image
 FACES, VEHICLES = ("mask_weared_incorrect", "with_mask", "without_mask"), ("bike", "bus", "car", "truck")  # as spelt
 SIDE, SMOOTHING = 224, 2
 Box = tuple[float, float, float, float]
-Part = Callable[[str, Box, object], None]  # draws a rectangle or an ellipse, in shares of an object's box
+Part = Callable[[str, Box, object], None]  # draws a rectangle or an ellipse, in fractions of an object's box
 
 
 def draw_faces(seed: int | str, drift: float = 0) -> tuple[Image.Image, Truth]:
@@ -57,7 +57,7 @@ def _scene(
     image = Image.new("RGB", (SIDE * SMOOTHING,) * 2, _colour(chance, 35, 70, 25))
     pen = ImageDraw.Draw(image)
     for _ in range(14):
-        x, y, width, height = (chance.uniform(0, SIDE * SMOOTHING) * share for share in (1, 1, 0.4, 0.4))
+        x, y, width, height = (chance.uniform(0, SIDE * SMOOTHING) * most for most in (1, 1, 0.4, 0.4))
         chance.choice([pen.rectangle, pen.ellipse])((x - width, y - height, x, y), _colour(chance, 30, 75, 30))
 
     kept: list[tuple[Box, int]] = []

@@ -37,7 +37,7 @@ class Layer:
 
     kind: Kind
     kernel: int = 1
-    filters: int = 0  # for a dense layer, its outputs
+    filters: int = 0  # for a fully connected layer, its outputs
     stride: int = 1
     padded: bool = True  # by half a kernel on each side
     batch_norm: bool = False
@@ -172,7 +172,7 @@ class ToGrid(nn.Module):
 class LayerDesign(Design):
     kind = "layers"
     has_S_and_B = True
-    layers: tuple[Layer, ...]  # all but the last, which is always dense and linear, and as wide as the grid needs
+    layers: tuple[Layer, ...]  # all but the last, which is fully connected and linear, and as wide as the grid needs
     resize: Resize = "darknet"
     classifier: bool = False  # then the output is [N, C], a logit for each class
 

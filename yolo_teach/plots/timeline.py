@@ -30,11 +30,11 @@ def timeline_html(title: str, confidences: Tensor, start: float, fps: float, fra
         text(-TOP - HEIGHT / 2, 13, "confidence", 'transform="rotate(-90)"'),
         text(x(last / 2), TOP + HEIGHT + 36, "seconds"),
     ]
-    for share in (0, 0.5, 1):
-        parts.append(f'<path d="M{LEFT} {y(share)}h{WIDTH}" stroke="#8886"/>')
+    for fraction in (0, 0.5, 1):
+        parts.append(f'<path d="M{LEFT} {y(fraction)}h{WIDTH}" stroke="#8886"/>')
         parts += [
-            text(LEFT - 16, y(share - 0.03), f"{share:g}"),
-            text(x(share * last), TOP + HEIGHT + 18, f"{start + share * last / fps:.2f}"),
+            text(LEFT - 16, y(fraction - 0.03), f"{fraction:g}"),
+            text(x(fraction * last), TOP + HEIGHT + 18, f"{start + fraction * last / fps:.2f}"),
         ]
     for b, values in enumerate(max_pool1d(confidences.T.clamp(0, 1), stride, ceil_mode=True).tolist()):
         points = " ".join(f"{x(k * stride)},{y(value)}" for k, value in enumerate(values))

@@ -24,20 +24,19 @@ class CvatLabels(FileForMany):
         stems = {image.stem for image in place.images}
         files = [path for path in place.main_files(".xml") if path.stem not in stems]
         files = [path for path in files if starts_with_tag(path, "annotations")]
-        if not files:
-            return None
-        labels = cls(place, files)
-        if not labels.splits:  # a project's export gives each image's split
-            subsets = {_subset(image) for path in files for image in _parsed(path).findall("image")}
-            labels.splits = sorted(filter(None, subsets))
-        return labels
+        return cls(place, files) if files else None
+
+    def splits_inside(self) -> set[str]:
+        """A project's export gives each image's split."""
+        subsets = {_subset(image) for path in self.files for image in _parsed(path).findall("image")}
+        return set(filter(None, subsets)) or super().splits_inside()
 
     def rows(self, path: Path, split: str | None, report: Report) -> Iterator[tuple[str, Entry]]:
         root = _parsed(path)
         if root.find("track") is not None:
             raise InputError(f'{path}: this is "CVAT for video"; export the task as "CVAT for images"')
         for image in root.findall("image"):
-            if split and not self.split_of[path] and _subset(image) != split:
+            if split and not self.split_of[path] and _subset(image) not in (split, None):
                 continue
             name = image.get("name", "")
             source = f"{path}, image {name:.80}"

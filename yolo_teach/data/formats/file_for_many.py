@@ -14,7 +14,11 @@ class FileForMany(Labels):
         super().__init__(place, files)
         by_name = splits_among([path.stem for path in files], alone=True)
         self.split_of = {path: by_name.get(path.stem) or place.split_of(path) for path in files}
-        self.splits = sorted({split for split in self.split_of.values() if split})
+        self.splits = sorted({split for split in self.split_of.values() if split} or self.splits_inside())
+
+    def splits_inside(self) -> set[str]:
+        """If no file is a split's own, the images' folders may tell."""
+        return self.place.image_splits if len(self.place.image_splits) > 1 else set()
 
     def rows(self, path: Path, split: str | None, report: Report) -> Iterable[tuple[str, Entry]]:
         """Each image's name as the file has it, and its entry. `split` matters only if the file holds several."""
@@ -24,6 +28,9 @@ class FileForMany(Labels):
         """Files may overlap, as a list of all the boxes does with its parts. They must then agree."""
         files = [path for path in self.files if self.split_of[path] == split] if split else []
         rows = [row for path in files or self.files for row in self._rows_of(path, split, report)]
+        if files:
+            unsplit = [path for path in self.files if not self.split_of[path]]
+            report.warnings += [f"{path}: its name tells no split, so it is no part of {split}" for path in unsplit]
         pairs = pair(self.place, [wanted for wanted, _, _ in rows])
 
         by_file: dict[tuple[Path, Path], Entry] = {}
@@ -36,6 +43,8 @@ class FileForMany(Labels):
                 report.left_out.append(f"{entry.source}: {pairs.problems[wanted]}")
 
         entries = _merged(by_file, report)
+        if split and not files and split in self.place.image_splits:
+            entries = {image: entry for image, entry in entries.items() if self.place.split_of(image) == split}
         if not self.place.only:
             images = [image for image in self.place.images if split in (None, self.place.split_of(image))]
             unnamed = [image for image in images if image not in entries]

@@ -59,8 +59,9 @@ class Place:
     ) -> None:
         """`without` names folders in the root that hold neither images to detect in nor their labels."""
         self.root = root
+        self._real_root = root.resolve()
         self.only = only  # the one label file that the user named
-        self.files = [path for path in find_files(root) if path.parts[len(root.parts)] not in without]
+        self.files = [path for path in _not_ours(find_files(root)) if path.parts[len(root.parts)] not in without]
         self.add(others)
 
     def add(self, files: Iterable[Path]) -> None:
@@ -71,7 +72,16 @@ class Place:
         self.images = sorted(self.ending(*SUFFIXES), key=str)
         self._folders: dict[tuple[str, ...], tuple[tuple[str, ...], str | None]] = {}
         self._split_folders = self._find_split_folders()
-        self.image_splits = {self.split_of(image) for image in self.images} - {None}
+        self.image_splits = set(filter(None, map(self.split_of, self.images)))
+
+    def own(self, path: Path) -> Path:
+        """A path as the place's own files spell it, if it leads into the place by another way."""
+        if path.is_relative_to(self.root) and path.is_absolute() == self.root.is_absolute() and ".." not in path.parts:
+            return path
+        real = path.resolve()
+        if not real.is_relative_to(self._real_root):
+            return path
+        return self.root / real.relative_to(self._real_root)
 
     def ending(self, *suffixes: str) -> list[Path]:
         return [path for suffix in suffixes for path in self._by_suffix[suffix]]
@@ -119,6 +129,13 @@ class Place:
             alone = not any((*parent, name) in with_images for name in others)
             found |= {(*parent, name): split for name, split in splits_among(names, alone).items()}
         return found
+
+
+def _not_ours(files: list[Path]) -> list[Path]:
+    """Without a run's plot and boxed images, which a user may have had written into the data's folder."""
+    runs = {path.parent for path in files if path.name == "last.safetensors"}
+    files = [path for path in files if not (path.name == "curves.png" and path.parent in runs)]
+    return [path for path in files if not path.name.endswith(".boxed.jpg")]
 
 
 def locate(text: str, home: Path, bases: Sequence[Path]) -> Path | None:

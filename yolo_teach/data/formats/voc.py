@@ -90,6 +90,8 @@ def _listed(place: Place) -> tuple[dict[str, list[Path]], list[tuple[str, str]]]
     lists = {path.stem: path for path in (place.root / "ImageSets" / "Main").glob("[!.]*.txt")}
     # VOC also keeps lists for each class, like cat_train.
     lists = {name: path for name, path in lists.items() if name.rpartition("_")[2] not in lists or "_" not in name}
+    if list(lists) == ["default"]:  # CVAT's name for no split
+        return {}, []
     listed = {}
     missing = []
     for name, path in lists.items():

@@ -14,7 +14,7 @@ from ...system.files import read_text, write_text
 from .file_per_image import FilePerImage
 from .labels import Entry, Labelled, Parts, Report, box_around, to_number
 from .places import SPLITS, Place
-from .yolo_settings import Settings, is_name_file
+from .yolo_settings import Settings, is_name_file, lists_images
 
 MAX_CLASSES = 10_000
 
@@ -32,7 +32,9 @@ class YoloLabels(FilePerImage):
     holds_difficult = False
 
     def __init__(self, place: Place, settings: Settings, listed: dict[str, list[Path]]) -> None:
-        super().__init__(place, [path for path in place.ending(".txt") if _is_label_file(path)], listed)
+        stems = {image.stem for image in place.images}
+        files = [path for path in place.ending(".txt") if not is_name_file(path)]
+        super().__init__(place, [path for path in files if path.stem in stems or not _is_other_text(path)], listed)
         self.settings = settings
         self.missing = settings.missing
         self.listed = {image for images in listed.values() for image in images}
@@ -205,9 +207,9 @@ def _could_be_keypoints(values: list[float]) -> bool:
     return fits and 2 * sum(inside) >= len(inside)
 
 
-def _is_label_file(path: Path) -> bool:
+def _is_other_text(path: Path) -> bool:
     name = path.name.lower()
-    return not (is_name_file(path) or name.startswith(("readme", "licen")) or name.removesuffix(".txt") in SPLITS)
+    return name.partition(".")[0] in ("readme", "license", "licence", *SPLITS) or lists_images(path)
 
 
 def _usual_label_files(image: Path) -> set[Path]:

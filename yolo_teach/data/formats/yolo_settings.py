@@ -1,7 +1,6 @@
 """What goes with YOLO's text files: the class names and the splits, from a yaml, a .data file, or lists."""
 
 import os
-import re
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -9,7 +8,7 @@ import yaml
 
 from ...errors import InputError
 from ...system.files import read_lines, read_text
-from ..images import find_images
+from ..images import SUFFIXES, find_images
 from .labels import to_name
 from .pairing import named, pair
 from .places import SPLITS, Place, locate
@@ -25,7 +24,7 @@ class Settings:
         self.home = self.file.parent if self.file else place.root
         self.missing: list[tuple[str, str]] = []  # a split, and a line on something that it lists in vain
         if self.file is None:  # lists such as train.txt need no .data to name them
-            lists = [path for path in place.main_files(".txt") if path.stem.lower() in SPLITS and _lists_images(path)]
+            lists = [path for path in place.main_files(".txt") if path.stem.lower() in SPLITS and lists_images(path)]
             for path in lists:
                 self.values.setdefault(SPLITS[path.stem.lower()], []).append(str(path.relative_to(self.home)))
         self.paths = {SPLITS[key]: _as_list(value) for key, value in self.values.items() if key in SPLITS}
@@ -73,7 +72,7 @@ class Settings:
             self.missing.append((split, f"{self.file}: the split {split} is missing: there is no {text}"))
             return []
         if path.is_dir():
-            return find_images(path)
+            return [image for image in find_images(self.place.own(path)) if not image.name.endswith(".boxed.jpg")]
 
         lines = read_lines(path)
         wanted = [named(self.place, self.place.root / path.name, line) for line in lines]
@@ -81,7 +80,7 @@ class Settings:
         images = []
         for line, each in zip(lines, wanted, strict=True):
             exact = [base / PureWindowsPath(line).as_posix() for base in (path.parent, *self.bases)]
-            existing = [Path(os.path.normpath(image)) for image in exact if os.path.isfile(image)]  # noqa: PTH113
+            existing = [self.place.own(Path(os.path.normpath(image))) for image in exact if os.path.isfile(image)]  # noqa: PTH113
             image = pairs.images.get(each) or next(iter(existing), None)
             if image:
                 images.append(image)
@@ -152,5 +151,7 @@ def _as_list(value: object) -> list[str]:
     return [each for each in values if each and isinstance(each, str) and each not in ("null", "~")]
 
 
-def _lists_images(path: Path) -> bool:
-    return bool(re.search(r"\.[a-zA-Z]{3,4}$", read_text(path).rstrip()[-5:]))
+def lists_images(path: Path) -> bool:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        first, _, _ = file.read(5000).lstrip().partition("\n")
+    return Path(first.strip()).suffix.lower() in SUFFIXES
