@@ -81,7 +81,7 @@ def _runtime() -> ModuleType | None:
     try:
         return import_module("onnxruntime")
     except (ImportError, OSError) as error:
-        log.warning("ONNX Runtime does not load (%s), so PyTorch does the work, at about half the speed.", error)
+        log.warning("ONNX Runtime does not load (%s), so PyTorch does the work, more slowly.", error)
         return None
 
 

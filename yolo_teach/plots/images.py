@@ -15,6 +15,7 @@ from .tables import swatch
 STEPS = ("Grid", "All boxes", "Class map", "Threshold", "NMS")
 OVERLAYS = ("boxes", "grid", "classes")
 MAX_BOXES = 300  # of the thousands that anchors give
+MAX_NAMED = 26  # cells along a side, past which a name does not fit into one
 MAX_LABELS = 40  # more would only hide the image
 
 
@@ -166,6 +167,8 @@ def _class_map(canvas: Canvas, look: Output) -> None:
     for index, label in enumerate(labels.tolist()):
         x1, y1, x2, y2 = cell = canvas.cell(grid, *divmod(index, grid.columns))
         canvas.fill(cell, class_colour(label, look.classes), 0.55)
+        if grid.columns > MAX_NAMED:
+            continue
         room = 1.6 * canvas.image.width / grid.columns
         name = look.classes[label][: max(2, int(room / 9))]
         canvas.write([(x1 + x2) / 2, (y1 + y2) / 2], name, size=min(16, room / max(1, len(name))))
