@@ -50,7 +50,7 @@ def test_progress_cancel_limits_and_bad_files(visit, network_runs, tmp_path, mon
     status = page.locator("#clip-status")
     page.get_by_label("Use voc-fast").first.uncheck()
     detect(page, 4)
-    expect(page.get_by_text("Looking").first).to_be_visible()
+    expect(page.get_by_text("Detecting").first).to_be_visible()
     page.get_by_role("button", name="Cancel").click()
     expect(status).to_contain_text("Cancelled.")
     assert len(network_runs) < 40

@@ -19,6 +19,7 @@ def chart(**settings: Any) -> Axes:
     """One labelled pair of axes. Its margins are fixed: a widget has no time to work them out at every redraw."""
     axes = Figure(figsize=(5.1, 3.8), dpi=140).add_axes((0.14, 0.13, 0.82, 0.78))
     axes.set(**settings)
+    as_plain_text([axes.title])  # it may be a class's name
     axes.grid(alpha=0.3)
     axes.set_axisbelow(True)
     return axes
