@@ -200,7 +200,7 @@ def test_colabs_set_up_leaves_its_versions_alone_and_works_with_them(clone, pyth
         "-m",
         "pytest",
         *tests,
-        "tests/data/test_image.py",
+        "tests/data/test_images.py",
         "tests/training",
         "tests/test_stored.py",
         "--slow",
