@@ -1,15 +1,18 @@
-"""Check every model on a GPU against the CPU, and time training beside a plain PyTorch loop. It needs no network.
+"""Check, time and train the paper's two networks on a GPU machine that has no network.
 
-    python benchmarks/gpu.py pack --data voc2007 --out voc-small    a downscaled VOC2007 of 34 MB, to carry along
-    python benchmarks/gpu.py run --data voc-small                   on CUDA, within 9 minutes
-    python benchmarks/gpu.py run --data voc-small --small           narrow networks on the CPU, to test this script
+    python benchmarks/gpu.py pack --data voc2007 --out parts    here: code, data and teacher, in parts of 56 MiB
+    cat parts/part-* | tar -xz                                  there, in an empty folder
+    python benchmarks/gpu.py check                              each network against the CPU
+    python benchmarks/gpu.py time                               frames a second; training beside a plain loop
+    python benchmarks/gpu.py train                              for under ten minutes; repeat until it says "finished"
 
-Each result is a line of JSON.
+Each result is a line of JSON. With --small, narrow networks run on the CPU, which tests this script.
 """
 
 import argparse
 import copy
 import json
+import tarfile
 import tempfile
 import time
 from dataclasses import replace
@@ -23,32 +26,44 @@ from torchvision import tv_tensors
 from torchvision.transforms import v2
 
 import yolo_teach
-from yolo_teach.boxes import Truth, pixels_to_unit, unit_to_pixels
-from yolo_teach.data.dataset import Dataset, Sample
-from yolo_teach.data.formats.voc import write_voc
+from yolo_teach.data.dataset import Dataset
+from yolo_teach.data.writing import write_dataset
 from yolo_teach.grid import Grid
 from yolo_teach.inference.detector import Detector
-from yolo_teach.inference.model import to_input
+from yolo_teach.inference.model import Model, to_input
 from yolo_teach.loss import yolo_loss
+from yolo_teach.models.backbone import weights_file
+from yolo_teach.models.backbone_design import DINO
 from yolo_teach.models.yolov1 import TABLES
 from yolo_teach.presets import RECIPES, design_for
+from yolo_teach.training import Recipe
+from yolo_teach.training.run import Row
 from yolo_teach.training.step import choose_precision
+from yolo_teach.zoo import create_student, start_from
 
-BATCH, MICRO_BATCH, WORKERS = 64, 32, 2  # two loader processes, as Colab has two cores
+NETWORKS = ["fast-yolo", "yolov1"]
+PART_BYTES = 56 * 2**20
+BATCH = 64
+WORKERS = 2  # of the plain loop's loader, as Colab has two cores
 
 
-def pack(data: str, out: Path, longest: int = 224) -> None:
-    def shrunk(sample: Sample) -> tuple[str, Image.Image, Truth]:
-        image = yolo_teach.read_picture(sample.path)
-        image.thumbnail((longest, longest))
-        boxes = unit_to_pixels(pixels_to_unit(sample.truth.boxes, sample.size), image.size)
-        return sample.path.stem, image, replace(sample.truth, boxes=boxes)
+def pack(data: str, out: Path) -> None:
+    def needed(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        is_other_weights = "weights/" in entry.name and "shapes" not in entry.name
+        return None if is_other_weights or "__pycache__" in entry.name else entry
 
     out.mkdir(parents=True)
-    for split in ("train", "val"):
-        dataset = yolo_teach.read_dataset(data, split)
-        write_voc(out, split, map(shrunk, dataset), dataset.classes, quality=62)
-    report(packed=str(out), megabytes=round(sum(path.stat().st_size for path in out.rglob("*.*")) / 1e6, 1))
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as file:
+        write_dataset(Path(folder), {split: yolo_teach.read_dataset(data, split) for split in ("train", "val")}, "voc")
+        with tarfile.open(fileobj=file, mode="w:gz", dereference=True, compresslevel=3) as archive:
+            archive.add(Path(yolo_teach.__file__).parent, "benchmarks/yolo_teach", filter=needed)  # beside this script
+            archive.add(__file__, "benchmarks/gpu.py")
+            archive.add(folder, "data")
+            archive.add(weights_file(DINO), "teacher/model.safetensors")
+        file.seek(0)
+        for number, part in enumerate(iter(lambda: file.read(PART_BYTES), b"")):
+            (out / f"part-{number:03}").write_bytes(part)
+    report(packed=str(out), parts=number + 1)
 
 
 def report(**result: Any) -> None:
@@ -59,7 +74,7 @@ def agrees_with_cpu(name: str, device: torch.device, shape: dict[str, Any]) -> b
     """The output and the loss's gradient in fp32, and the output in the trainer's precision."""
     if name == "shapes":
         network = yolo_teach.load(name, device="cpu").network
-    elif name == "voc":  # its architecture with random weights, since the backbone may not be on this machine
+    elif name in ("voc", "one-stage"):  # with random weights, so that the backbone's gradient is checked too
         design = design_for(name, size=shape.get("size", 294), frozen=False)
         network = design.build(Grid(), blank=True)
     else:
@@ -149,40 +164,69 @@ def plain_speed(detector: Detector, dataset: Dataset, seconds: float) -> float:
     return step * BATCH / (time.monotonic() - started)
 
 
-def train_for(name: str, seconds: float, data: str, device: torch.device, shape: dict[str, Any]) -> None:
-    train, val = (yolo_teach.read_dataset(data, split) for split in ("train", "val"))
-
-    def create() -> Detector:
-        return yolo_teach.create(name, train.classes, device=str(device), batch_norm=True, **shape)
-
-    def run(detector: Detector, dataset: Dataset, epochs: int) -> float:
-        """Images a second in all epochs but the first, which also prepares the data."""
-        recipe = replace(RECIPES["modern"], epochs=epochs, batch_size=BATCH, holdout=0, check_every=epochs)
-        with tempfile.TemporaryDirectory() as folder:
-            history = yolo_teach.train(detector, dataset, recipe, folder, micro_batch=MICRO_BATCH)
-        times = [row["seconds"] for row in history]
-        return (epochs - 1) * (len(dataset) // BATCH * BATCH or len(dataset)) / max(times[-1] - times[0], 0.1)
-
-    estimate = run(create(), replace(train, samples=train.samples[: 4 * BATCH]), epochs=3)
-    epochs, detector = max(2, int(seconds * estimate / len(train))), create()
+def training_speed(name: str, dataset: Dataset, device: torch.device, shape: dict[str, Any]) -> None:
+    """Images a second in the epochs after the first, which also prepares the data."""
+    dataset = dataset.at_most(20 * BATCH)
+    detector = yolo_teach.create(name, dataset.classes, device=str(device), batch_norm=True, **shape)
+    recipe = replace(RECIPES["modern"], epochs=4, batch_size=BATCH, holdout=0, check_every=4)
     if device.type == "cuda":
         torch.cuda.reset_peak_memory_stats()
-    ours = run(detector, train, epochs)
+    stamps: list[float] = []
+    with tempfile.TemporaryDirectory() as folder:
+        yolo_teach.train(detector, dataset, recipe, folder, on_epoch=lambda _: stamps.append(time.monotonic()))
+    seconds = stamps[2] - stamps[0]  # the last epoch also saves
+    ours = 2 * recipe.steps_per_epoch(len(dataset)) * BATCH / seconds
     peak = round(torch.cuda.max_memory_allocated() / 1e9, 1) if device.type == "cuda" else None
-    score = yolo_teach.evaluate(detector, replace(val, samples=val.samples[:1000]))
-    report(train=name, epochs=epochs, images_per_second=round(ours), peak_gigabytes=peak, val=str(score))
 
     torch.backends.cudnn.benchmark = False  # as a plain loop has it
-    plain = plain_speed(detector, train, seconds / 8)
-    report(train=name, plain_images_per_second=round(plain), ours_over_plain=round(ours / plain, 2))
+    plain = plain_speed(detector, dataset, seconds=3)
+    speeds = {"images_per_second": round(ours), "plain": round(plain), "ours_over_plain": round(ours / plain, 2)}
+    report(train=name, **speeds, peak_gigabytes=peak)
+
+
+def train(options: argparse.Namespace, device: torch.device, shape: dict[str, Any]) -> None:
+    """Each network from scratch, and after distillation. A run that is finished is only scored."""
+    deadline = time.monotonic() + 60 * options.minutes
+    data, val = (yolo_teach.read_dataset(options.data, split) for split in ("train", "val"))
+    settings = {"device": str(device), "batch_norm": True, **shape}
+
+    def fit(model: Model, recipe: Recipe, out: Path) -> dict[str, Any]:
+        epochs = options.epochs or recipe.epochs
+        recipe = replace(recipe, epochs=epochs, holdout=0, check_every=options.check_every)
+
+        def stop_if_late(history: list[Row]) -> None:
+            is_saved = len(history) % recipe.check_every == 0
+            if is_saved and time.monotonic() > deadline:
+                report(paused=str(out), epoch=len(history), of=epochs)
+                raise SystemExit
+
+        history = yolo_teach.train(model, data, recipe, out, on_epoch=stop_if_late, backbone=options.teacher)
+        return {"epochs": epochs, "seconds": history[-1]["seconds"], "loss": round(history[-1]["loss"], 3)}
+
+    for name in options.networks:
+        for start in options.starts:
+            detector = yolo_teach.create(name, data.classes, **settings)
+            if start == "distilled":
+                student = create_student(name, data.classes, **settings)
+                folder = options.out / f"{name}-student"
+                report(distil=name, **fit(student, RECIPES["distil"], folder))
+                start_from(detector, folder)
+            result = fit(detector, RECIPES["modern"], options.out / f"{name}-{start}")
+            report(trained=name, start=start, **result, val=str(yolo_teach.evaluate(detector, val)))
+    report(finished=True)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("job", choices=["pack", "run"])
-    parser.add_argument("--data", required=True)
-    parser.add_argument("--out", type=Path, default=Path("voc-small"))
-    parser.add_argument("--seconds", type=float, default=90, help="of training, for each of the two networks")
+    parser.add_argument("job", choices=["pack", "check", "time", "train"])
+    parser.add_argument("--data", default="data")
+    parser.add_argument("--teacher", default="teacher", help="the folder with DINOv2's weights")
+    parser.add_argument("--out", type=Path, default=Path("runs"))
+    parser.add_argument("--networks", nargs="+", choices=NETWORKS, default=NETWORKS)
+    parser.add_argument("--starts", nargs="+", choices=["scratch", "distilled"], default=["scratch", "distilled"])
+    parser.add_argument("--epochs", type=int, help="of each run, in place of its recipe's")
+    parser.add_argument("--check-every", type=int, default=30, help="epochs from one checkpoint to the next")
+    parser.add_argument("--minutes", type=float, default=7, help="after which training stops, at the next checkpoint")
     parser.add_argument("--small", action="store_true")
     options = parser.parse_args()
     if options.job == "pack":
@@ -191,13 +235,19 @@ def main() -> int:
     if not (options.small or torch.cuda.is_available()):
         parser.error("there is no CUDA GPU here; --small runs on the CPU")
 
-    device, shape = (torch.device("cpu"), {"size": 70, "width": 0.03}) if options.small else (torch.device("cuda"), {})
+    device = torch.device("cpu" if options.small else "cuda")
+    shape = {"size": 70, "width": 0.03} if options.small else {}
     report(device="cpu" if options.small else torch.cuda.get_device_name(), torch=torch.__version__)
-    agreements = [agrees_with_cpu(name, device, shape) for name in (*TABLES, "voc")]
-    frame_rates(device, shape)
-    for name in ("fast-yolo", "yolov1"):
-        train_for(name, options.seconds, options.data, device, shape)
-    return 0 if all(agreements) else 1
+    if options.job == "check":
+        agreements = [agrees_with_cpu(name, device, shape) for name in (*TABLES, "voc", "one-stage")]
+        return 0 if all(agreements) else 1
+    if options.job == "time":
+        frame_rates(device, shape)
+        for name in options.networks:
+            training_speed(name, yolo_teach.read_dataset(options.data, "train"), device, shape)
+    else:
+        train(options, device, shape)
+    return 0
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Make both editions of each lesson from its one source in course/lessons/.
+"""Make both editions of each lesson from its one source in course/lessons/, and course/yolov1.py from their solutions.
 
 python course/build.py [00_look_once ...]    write notebooks/ and course/solved/; runs the lessons whose code changed
 python course/build.py --again [...]         run them in any case, as after new weights
@@ -7,6 +7,7 @@ python course/build.py --check               fail if an edition differs from its
 """
 
 import argparse
+import ast
 import json
 import os
 import re
@@ -23,6 +24,7 @@ from nbformat import NotebookNode
 ROOT = Path(__file__).parents[1]
 SOURCES, LEARNER, SOLVED = ROOT / "course" / "lessons", ROOT / "notebooks", ROOT / "course" / "solved"
 FIRST_CELL = ROOT / "course" / "first_cell.py"
+FRAME, PROGRAM = ROOT / "course" / "frame.py", ROOT / "course" / "yolov1.py"
 COLAB_SET_UP = ROOT / "course" / "colab" / "set_up_colab.py"
 WORK = ROOT / "course" / "work"
 SWITCH_OFF, WIDGET = "REAL_DATA = False", "application/vnd.jupyter.widget-view+json"
@@ -84,6 +86,22 @@ def edition(source: Path, solved: bool) -> NotebookNode:
     return notebook
 
 
+def program() -> str:
+    """course/frame.py, with each of its lines `# FROM THE LESSONS: ...` replaced by the lessons' own definitions."""
+    definitions = {}
+    for source in sorted(SOURCES.glob("0*.py")):
+        text = SOLUTION.sub(r"\2", source.read_text(encoding="utf-8"))
+        for node in ast.parse(text).body:
+            if isinstance(node, ast.FunctionDef | ast.ClassDef):
+                definitions[node.name] = ast.get_source_segment(text, node)
+
+    def written_out(line: re.Match[str]) -> str:
+        return "".join(f"\n\n{definitions[name]}\n\n\n" for name in line[1].split(", "))
+
+    text = re.sub(r"^# FROM THE LESSONS: (.+)$", written_out, FRAME.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    return re.sub(r"\n{4,}", "\n\n\n", text)
+
+
 def code(notebook: NotebookNode) -> list[NotebookNode]:
     """The code cells, without the one that installs."""
     return [cell for cell in notebook.cells[1:] if cell.cell_type == "code"]
@@ -141,6 +159,7 @@ def main() -> int:
         return subprocess.call([*sphinx, str(ROOT), str(ROOT / "course" / "site")])
     sources = [SOURCES / f"{name}.py" for name in options.lessons] or sorted(SOURCES.glob("*.py"))
     if not options.check:
+        PROGRAM.write_text(program(), encoding="utf-8", newline="\n")
         for source in sources:
             build(source, options.again)
         nbformat.write(colab_set_up(), LEARNER / "set_up_colab.ipynb")
@@ -149,6 +168,8 @@ def main() -> int:
         expected[SOLVED / f"{source.stem}.ipynb"] = edition(source, solved=True)
         expected[LEARNER / f"{source.stem}.ipynb"] = edition(source, solved=False)
     outdated = [path for path, notebook in expected.items() if is_stale(path, notebook)]
+    if PROGRAM.read_text(encoding="utf-8") != program():
+        outdated.append(PROGRAM)
     for path in outdated:
         print(f"{path.relative_to(ROOT)} differs from its source; run python course/build.py")
     return 1 if outdated else 0

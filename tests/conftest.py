@@ -101,7 +101,7 @@ def tiny(backbone_folder):
 
     def make(classes=("blue", "red"), S=3, B=2, **changes):
         torch.manual_seed(0)
-        design = HeadDesign(**{"backbone": TINY_BACKBONE, "size": 96, "width": 32, "blocks": 1, **changes})
+        design = HeadDesign(**{"backbone": TINY_BACKBONE, "size": 96, "width": 32, **changes})
         return Detector(design.build(Grid(S, B, len(classes)), backbone_folder=backbone_folder), classes, "tiny")
 
     return make

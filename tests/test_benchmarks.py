@@ -1,8 +1,11 @@
 """The benchmark scripts still run. No test judges a time."""
 
+import io
 import json
+import os
 import subprocess
 import sys
+import tarfile
 
 import pytest
 
@@ -17,15 +20,31 @@ def script(root, name, *arguments):
 
 @pytest.mark.slow
 def test_the_gpu_script_in_its_small_mode(root, tmp_path):
-    Shapes(pixels=256).write(tmp_path / "data", train=130, val=10)
-    script(root, "gpu.py", "pack", "--data", tmp_path / "data", "--out", tmp_path / "small")
-    rows = [
-        json.loads(line)
-        for line in script(root, "gpu.py", "run", "--data", tmp_path / "small", "--small", "--seconds", "1")
+    Shapes(pixels=64).write(tmp_path / "data", train=6, val=3)
+    script(root, "gpu.py", "pack", "--data", tmp_path / "data", "--out", tmp_path / "parts")
+    parts = sorted((tmp_path / "parts").iterdir())
+    assert all(part.stat().st_size < 64 * 2**20 for part in parts)
+    with tarfile.open(fileobj=io.BytesIO(b"".join(part.read_bytes() for part in parts))) as archive:
+        archive.extractall(tmp_path / "there", filter="data")
+
+    def there(*arguments):
+        command = [sys.executable, "benchmarks/gpu.py", *arguments, "--small"]
+        offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
+        result = subprocess.run(command, cwd=tmp_path / "there", capture_output=True, text=True, env=offline)
+        assert result.returncode == 0, result.stderr
+        return [json.loads(line) for line in result.stdout.splitlines()][1:]
+
+    assert [row["agrees"] for row in there("check")] == [True] * 8
+    assert [row.get("detect") or row["train"] for row in there("time", "--networks", "yolov1")] == [
+        "yolov1",
+        "fast-yolo",
+        "yolov1",
     ]
-    assert [row["agrees"] for row in rows if "check" in row] == [True] * 6
-    assert [row["detect"] for row in rows if "fps_in_batches_of_1" in row] == ["yolov1", "fast-yolo"]
-    assert [row["train"] for row in rows if "ours_over_plain" in row] == ["fast-yolo", "yolov1"]
+    training = ["train", "--networks", "fast-yolo", "--epochs", "2", "--check-every", "1"]
+    assert there(*training, "--minutes", "0")[-1]["epoch"] == 1
+    *results, last = there(*training)
+    assert [row["start"] for row in results if "val" in row] == ["scratch", "distilled"]
+    assert last == {"finished": True}
 
 
 @pytest.mark.slow

@@ -84,7 +84,7 @@ explore.formats()
 
 # %%
 def to_centre(boxes: torch.Tensor) -> torch.Tensor:
-    """boxes: [..., 4] as x1, y1, x2, y2.  Returns [..., 4] as cx, cy, w, h."""
+    """Boxes [..., 4] as corners x1, y1, x2, y2, to [..., 4] as cx, cy, w, h."""
     # BEGIN SOLUTION
     top_left, bottom_right = boxes[..., :2], boxes[..., 2:]
     return torch.cat([(top_left + bottom_right) / 2, bottom_right - top_left], dim=-1)
@@ -111,7 +111,7 @@ check(to_centre)
 
 # %%
 def to_corners(boxes: torch.Tensor) -> torch.Tensor:
-    """boxes: [..., 4] as cx, cy, w, h.  Returns [..., 4] as x1, y1, x2, y2."""
+    """Boxes [..., 4] as cx, cy, w, h, to [..., 4] as corners x1, y1, x2, y2."""
     # BEGIN SOLUTION
     centre, size = boxes[..., :2], boxes[..., 2:]
     return torch.cat([centre - size / 2, centre + size / 2], dim=-1)
@@ -146,9 +146,7 @@ check(to_corners)
 
 # %%
 def to_unit(boxes: torch.Tensor, width: int, height: int) -> torch.Tensor:
-    """boxes: [..., 4] corners in pixels of a picture of that size.
-    Returns [..., 4] corners from 0 to 1.
-    """
+    """Corners [..., 4] in the pixels of an image of that size, normalised to run from 0 to 1."""
     # BEGIN SOLUTION
     return boxes / torch.tensor([width, height, width, height])
     # END SOLUTION
@@ -221,14 +219,14 @@ explore.overlap()
 
 # %%
 def iou(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
-    """a, b: [..., 4] corners, of shapes that broadcast.  Returns [...], an IoU for each pair."""
+    """The intersection over union [...] of corners a and b [..., 4], whose shapes broadcast."""
     # BEGIN SOLUTION
     top_left = torch.maximum(a[..., :2], b[..., :2])
     bottom_right = torch.minimum(a[..., 2:], b[..., 2:])
-    shared = (bottom_right - top_left).clamp(min=0).prod(dim=-1)
+    intersection = (bottom_right - top_left).clamp(min=0).prod(dim=-1)
     area_a = (a[..., 2:] - a[..., :2]).prod(dim=-1)
     area_b = (b[..., 2:] - b[..., :2]).prod(dim=-1)
-    return shared / (area_a + area_b - shared).clamp(min=1e-12)
+    return intersection / (area_a + area_b - intersection).clamp(min=1e-12)
     # END SOLUTION
 
 

@@ -52,9 +52,7 @@ show(draw_truth(picture, truth, VOC_CLASSES, S=7))
 
 # %%
 def cell_of(x: float, y: float, S: int) -> tuple[int, int]:
-    """The (row, column) of the cell under a point. x and y are shares of the picture, from 0 to 1
-    inclusive.
-    """
+    """The (row, column) of the cell under a point. x and y run from 0 to 1, inclusive."""
     # BEGIN SOLUTION
     return min(int(y * S), S - 1), min(int(x * S), S - 1)
     # END SOLUTION
@@ -112,7 +110,7 @@ cell_of, to_centre = use("cell_of"), use("to_centre")
 
 
 def box_numbers(unit_box: torch.Tensor, S: int) -> torch.Tensor:
-    """unit_box: [4] corners.  Returns [4]: x and y within its cell, then √w and √h."""
+    """Normalised corners [4], to [4]: the centre's x and y within its cell, then √w and √h."""
     # BEGIN SOLUTION
     cx, cy, w, h = to_centre(unit_box).tolist()
     row, column = cell_of(cx, cy, S)
@@ -167,22 +165,18 @@ box_numbers = use("box_numbers")
 
 
 def encode(unit_boxes: torch.Tensor, labels: torch.Tensor, S: int, B: int, C: int) -> torch.Tensor:
-    """One picture's target. Where objects share a cell, the one with the largest area wins.
+    """The target [S, S, 5B + C] for one image's normalised corners [K, 4] and class numbers [K].
 
-    unit_boxes: [K, 4] corners; K may be 0
-    labels:     [K] class numbers
-    returns:    [S, S, 5B + C]
+    K may be 0. Of objects whose centres lie in one cell, the largest in area wins.
     """
     # BEGIN SOLUTION
-    target, centred = torch.zeros(S, S, 5 * B + C), to_centre(unit_boxes)
-    for k in (
-        (centred[:, 2] * centred[:, 3]).argsort().tolist()
-    ):  # the largest comes last, and overwrites the rest
+    target = torch.zeros(S, S, 5 * B + C)
+    cx, cy, w, h = to_centre(unit_boxes).unbind(dim=-1)
+    for k in (w * h).argsort().tolist():  # the largest comes last, and overwrites the others
         cell = torch.zeros(5 * B + C)
         cell[: 5 * B] = torch.tensor([*box_numbers(unit_boxes[k], S).tolist(), 1] * B)
         cell[5 * B + labels[k]] = 1
-        row, column = cell_of(*centred[k, :2].tolist(), S)
-        target[row, column] = cell
+        target[cell_of(float(cx[k]), float(cy[k]), S)] = cell
     return target
     # END SOLUTION
 
@@ -428,6 +422,151 @@ table.T.round(1)
 # A lost object is lost from the *target* only. It is still in the picture, and scoring still expects the detector to
 # find it.
 #
+# ## 6. From files to a batch
+#
+# Your encoder takes tensors, and a data set is a folder of files. PASCAL VOC's layout has become a common one:
+#
+# | File | Holds |
+# |---|---|
+# | `ImageSets/Main/train.txt` | the names of the training set's images, one to a line, such as `000012` |
+# | `JPEGImages/000012.jpg` | an image |
+# | `Annotations/000012.xml` | its ground truth: for each object a class, a bounding box, and whether it is *difficult* |
+#
+# Reading XML teaches nothing about detection, so that part is done for you.
+
+# %%
+from pathlib import Path
+from xml.etree import ElementTree
+
+from PIL import Image
+from torchvision.transforms.functional import to_tensor
+
+
+def read_objects(path: Path) -> tuple[torch.Tensor, list[str], torch.Tensor]:
+    """A VOC annotation's corners [K, 4] in pixels, K class names, and which are difficult [K]."""
+    objects = ElementTree.fromstring(path.read_bytes().strip()).findall("object")
+    edges = ("xmin", "ymin", "xmax", "ymax")
+    corners = [float(each.findtext(f"bndbox/{edge}")) for each in objects for edge in edges]
+    boxes = torch.tensor(corners).view(-1, 4) - torch.tensor([1, 1, 0, 0])  # VOC counts from 1
+    names = [each.findtext("name").strip() for each in objects]
+    difficult = [each.findtext("difficult", "0").strip() == "1" for each in objects]
+    return boxes, names, torch.tensor(difficult, dtype=torch.bool)
+
+
+# %% [markdown]
+# ### Exercise: a Dataset (12 minutes)
+#
+# To PyTorch, a **Dataset** is any object with a length and numbered items. Ours reads a file only when its item is
+# asked for, so it need not fit in memory. An item is four tensors:
+#
+# 1. The **pixels** `[3, size, size]`, from 0 to 1. Open the file with `Image.open(path).convert("RGB")`, stretch it
+#    with `.resize((size, size))`, and hand it to `to_tensor`.
+# 2. The **boxes** `[K, 4]`, normalised. Stretching an image leaves its normalised coordinates as they are.
+# 3. The **labels** `[K]`, with dtype `torch.long`: each name's place in the list `classes`.
+# 4. The **difficult** flags `[K]`, as `read_objects` gives them. Training will skip those objects, but scoring needs
+#    them.
+#
+# An image may have no object at all. The item holds no target yet, because lesson 07 will move the boxes first.
+
+# %%
+to_unit = use("to_unit")
+
+
+class VocDataset(torch.utils.data.Dataset):
+    """One split, such as "train", of a folder in PASCAL VOC's layout."""
+
+    def __init__(self, folder: Path, split: str, classes: list[str], size: int) -> None:
+        # BEGIN SOLUTION
+        self.folder = folder
+        self.classes = classes
+        self.size = size
+        self.stems = (folder / "ImageSets" / "Main" / f"{split}.txt").read_text().split()
+        # END SOLUTION
+
+    def __len__(self) -> int:
+        # BEGIN SOLUTION
+        return len(self.stems)
+        # END SOLUTION
+
+    def __getitem__(self, index: int) -> tuple:
+        """Pixels [3, size, size], normalised corners [K, 4], labels [K] and difficult [K]."""
+        # BEGIN SOLUTION
+        stem = self.stems[index]
+        image = Image.open(self.folder / "JPEGImages" / f"{stem}.jpg").convert("RGB")
+        boxes, names, difficult = read_objects(self.folder / "Annotations" / f"{stem}.xml")
+        pixels = to_tensor(image.resize((self.size, self.size)))
+        labels = torch.tensor([self.classes.index(name) for name in names], dtype=torch.long)
+        return pixels, to_unit(boxes, *image.size), labels, difficult
+        # END SOLUTION
+
+
+check(VocDataset)
+
+# %% [markdown]
+# <details><summary>Hint 1: the list of images</summary>
+#
+# In `__init__`, keep the arguments, and read the names with
+# `(folder / "ImageSets" / "Main" / f"{split}.txt").read_text().split()`.
+#
+# </details>
+# <details><summary>Hint 2: which size</summary>
+#
+# The boxes are in the pixels of the file, so `to_unit` needs `image.size` from *before* the resize. That is (width,
+# height).
+#
+# </details>
+# <details><summary>Hint 3: the labels</summary>
+#
+# `torch.tensor([self.classes.index(name) for name in names], dtype=torch.long)`. Without the dtype, an empty list
+# becomes floats.
+#
+# </details>
+#
+# ### Exercise: collate (4 minutes)
+#
+# A **DataLoader** fetches several items, and joins them into a **batch** with a *collate function*. Its own stacks
+# every tensor, and so fails on detection data: one image has one object, and the next has five. Stack the pixels, and
+# leave the rest as lists.
+
+
+# %%
+def collate(items: list[tuple]) -> tuple[torch.Tensor, list, list, list]:
+    """N items, to pixels [N, 3, size, size] and lists of N: the boxes, labels and difficult."""
+    # BEGIN SOLUTION
+    pixels, boxes, labels, difficult = zip(*items, strict=True)
+    return torch.stack(pixels), list(boxes), list(labels), list(difficult)
+    # END SOLUTION
+
+
+check(collate)
+
+# %% [markdown]
+# <details><summary>Hint 1: turn it inside out</summary>
+#
+# `zip(*items)` turns N items of four things into four tuples of N.
+#
+# </details>
+# <details><summary>Hint 2: the pixels</summary>
+#
+# `torch.stack` adds a new first axis.
+#
+# </details>
+#
+# Here is all of it together, on generated shapes in VOC's layout: files to items, items to a batch, and the batch to
+# targets.
+
+# %%
+VocDataset, collate, encode = use("VocDataset"), use("collate"), use("encode")
+
+folder = get_shapes(Shapes(), 200)[0].path.parents[1]
+dataset = VocDataset(folder, "val", ["circle", "square", "triangle"], 112)
+pixels, boxes, labels, _ = next(iter(torch.utils.data.DataLoader(dataset, 8, collate_fn=collate)))
+targets = torch.stack([encode(*each, 7, 2, 3) for each in zip(boxes, labels, strict=True)])
+print("pixels", list(pixels.shape), "and targets", list(targets.shape))
+print("objects in each image:", [len(each) for each in boxes])
+print("cells that hold one:  ", targets[..., 4].sum(dim=(1, 2)).long().tolist())
+
+# %% [markdown]
 # ## What you have disproved
 #
 # | One often reads | You saw |

@@ -78,16 +78,13 @@ to_corners = use("to_corners")
 
 
 def decode_boxes(coordinates: torch.Tensor) -> torch.Tensor:
-    """coordinates: [..., S, S, B, 4] as x, y, √w, √h.
-    Returns unit corners of the same shape, not cut off.
-    """
+    """[..., S, S, B, 4] as x, y, √w, √h, to normalised corners of that shape, not clamped."""
     # BEGIN SOLUTION
     S = coordinates.shape[-3]
     x, y, root_w, root_h = coordinates.unbind(dim=-1)  # each [..., S, S, B]
-    rows, columns = torch.arange(S).view(S, 1, 1), torch.arange(S).view(S, 1)
-    return to_corners(
-        torch.stack([(columns + x) / S, (rows + y) / S, root_w**2, root_h**2], dim=-1)
-    )
+    cx = (torch.arange(S).view(S, 1) + x) / S
+    cy = (torch.arange(S).view(S, 1, 1) + y) / S
+    return to_corners(torch.stack([cx, cy, root_w**2, root_h**2], dim=-1))
     # END SOLUTION
 
 
@@ -149,18 +146,17 @@ print("out:", decode_boxes(target[..., :10].view(7, 7, 2, 5)[..., :4])[4, 1, 0])
 def candidates(
     tensor: torch.Tensor, B: int, threshold: float
 ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    """Every pair of a box and a class that scores above the threshold, in the order of row,
-    column, box, class.
+    """Each pair of a box and a class in a tensor [S, S, 5B + C] that scores above the threshold.
 
-    tensor:  [S, S, 5B + C]
-    returns: unit boxes [K, 4] clamped to 0..1, scores [K], class numbers [K]; K may be 0
+    Returns corners [K, 4] clamped to 0..1, scores [K] and class numbers [K], where K may be 0.
+    They come in the order of row, column, box, class.
     """
     # BEGIN SOLUTION
-    slots = tensor[..., : 5 * B].unflatten(-1, (B, 5))  # [S, S, B, 5]
-    boxes = decode_boxes(slots[..., :4]).clamp(0, 1)
-    scores = slots[..., 4:].clamp(0, 1) * tensor[:, :, None, 5 * B :].clamp(
-        0, 1
-    )  # [S, S, B, 1] × [S, S, 1, C]
+    predictors = tensor[..., : 5 * B].unflatten(-1, (B, 5))  # [S, S, B, 5]
+    boxes = decode_boxes(predictors[..., :4]).clamp(0, 1)
+    confidence = predictors[..., 4:].clamp(0, 1)  # [S, S, B, 1]
+    class_probs = tensor[:, :, None, 5 * B :].clamp(0, 1)  # [S, S, 1, C]
+    scores = confidence * class_probs
     row, column, box, label = torch.where(scores > threshold)
     return boxes[row, column, box], scores[row, column, box, label], label
     # END SOLUTION
@@ -256,15 +252,13 @@ iou = use("iou")
 
 
 def nms(boxes: torch.Tensor, scores: torch.Tensor, max_iou: float) -> torch.Tensor:
-    """boxes: [K, 4], scores: [K]; K may be 0.
-    Returns the rows that are kept, best first, with dtype torch.long.
-    """
+    """The rows of boxes [K, 4] that survive, best score first, as torch.long. K may be 0."""
     # BEGIN SOLUTION
-    waiting, kept = scores.argsort(descending=True), []
-    while len(waiting):
-        best, rest = waiting[0], waiting[1:]
-        kept.append(int(best))
-        waiting = rest[iou(boxes[best], boxes[rest]) <= max_iou]
+    overlaps = iou(boxes[:, None], boxes).tolist()  # [K, K]
+    kept = []
+    for row in scores.argsort(descending=True).tolist():
+        if all(overlaps[row][better] <= max_iou for better in kept):
+            kept.append(row)
     return torch.tensor(kept, dtype=torch.long)
     # END SOLUTION
 
@@ -305,14 +299,13 @@ nms = use("nms")
 def nms_by_class(
     boxes: torch.Tensor, scores: torch.Tensor, labels: torch.Tensor, max_iou: float
 ) -> torch.Tensor:
-    """As `nms`, but only boxes with the same label [K] suppress each other.
-    All the kept rows come best first.
-    """
+    """As `nms`, but only boxes with the same label [K] suppress each other. Best score first."""
     # BEGIN SOLUTION
     keep = torch.zeros(len(boxes), dtype=torch.bool)
     for label in labels.unique():
         rows = torch.where(labels == label)[0]
-        keep[rows[nms(boxes[rows], scores[rows], max_iou)]] = True
+        survivors = nms(boxes[rows], scores[rows], max_iou)
+        keep[rows[survivors]] = True
     kept = torch.where(keep)[0]
     return kept[scores[kept].argsort(descending=True)]
     # END SOLUTION

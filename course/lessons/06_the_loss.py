@@ -83,19 +83,17 @@ iou, to_centre = use("iou"), use("to_centre")
 def responsible(
     boxes: torch.Tensor, true_boxes: torch.Tensor, occupied: torch.Tensor
 ) -> torch.Tensor:
-    """1 for the responsible box of each occupied cell, and 0 for all other boxes.
+    """Floats [..., B]: 1 for the responsible predictor of each occupied cell, and 0 for the rest.
 
-    boxes:      [..., B, 4] each cell's predicted boxes, as corners
-    true_boxes: [..., B, 4] its object, B times over
+    boxes:      [..., B, 4] each cell's predicted corners
+    true_boxes: [..., B, 4] its ground truth, B times over
     occupied:   [..., 1]    1.0 if it has an object, else 0.0
-    returns:    [..., B]    floats
     """
     # BEGIN SOLUTION
     overlap = iou(boxes, true_boxes)  # [..., B]
     distance = ((to_centre(boxes) - to_centre(true_boxes)) ** 2).sum(dim=-1)
-    winner = torch.where(
-        overlap.amax(dim=-1) > 0, overlap.argmax(dim=-1), distance.argmin(dim=-1)
-    )  # [...]
+    any_touches = overlap.amax(dim=-1) > 0
+    winner = torch.where(any_touches, overlap.argmax(dim=-1), distance.argmin(dim=-1))
     return torch.nn.functional.one_hot(winner, boxes.shape[-2]) * occupied
     # END SOLUTION
 
@@ -170,10 +168,7 @@ explore.centre_term()
 def centre_loss(
     coordinates: torch.Tensor, true_coordinates: torch.Tensor, mask: torch.Tensor
 ) -> torch.Tensor:
-    """Both coordinates: [..., B, 4] as x, y, √w, √h.
-    mask: [..., B].
-    Returns the sum, a tensor of one number.
-    """
+    """The sum, from coordinates [..., B, 4] as x, y, √w, √h, and the responsible mask [..., B]."""
     # BEGIN SOLUTION
     errors = (coordinates[..., :2] - true_coordinates[..., :2]) ** 2
     return (mask * errors.sum(dim=-1)).sum()
@@ -230,7 +225,7 @@ explore.size_term()
 def size_loss(
     coordinates: torch.Tensor, true_coordinates: torch.Tensor, mask: torch.Tensor
 ) -> torch.Tensor:
-    """Both coordinates: [..., B, 4] as x, y, √w, √h.  mask: [..., B].  Returns the sum."""
+    """The sum, from the same inputs as `centre_loss`. They hold the roots already."""
     # BEGIN SOLUTION
     errors = (coordinates[..., 2:] - true_coordinates[..., 2:]) ** 2
     return (mask * errors.sum(dim=-1)).sum()
@@ -285,10 +280,7 @@ explore.object_term()
 def object_loss(
     confidence: torch.Tensor, overlap: torch.Tensor, mask: torch.Tensor
 ) -> torch.Tensor:
-    """All three: [..., B].
-    `overlap` is each box's IoU with its cell's object.
-    Returns the sum.
-    """
+    """The sum. All three are [..., B]; `overlap` is each box's IoU with its cell's object."""
     # BEGIN SOLUTION
     return (mask * (confidence - overlap.detach()) ** 2).sum()
     # END SOLUTION
@@ -340,7 +332,7 @@ explore.no_object_term()
 
 # %%
 def no_object_loss(confidence: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-    """Both: [..., B].  `mask` is 1 for the responsible boxes, as before.  Returns the sum."""
+    """The sum. Both are [..., B]; `mask` is 1 for the responsible predictors, as before."""
     # BEGIN SOLUTION
     return ((1 - mask) * confidence**2).sum()
     # END SOLUTION
@@ -388,7 +380,7 @@ explore.class_term()
 def class_loss(
     class_probs: torch.Tensor, true_classes: torch.Tensor, occupied: torch.Tensor
 ) -> torch.Tensor:
-    """class_probs, true_classes: [..., C].  occupied: [..., 1].  Returns the sum."""
+    """The sum, from predicted and one-hot classes [..., C], and `occupied` [..., 1]."""
     # BEGIN SOLUTION
     return (occupied * (class_probs - true_classes) ** 2).sum()
     # END SOLUTION
@@ -429,26 +421,24 @@ centre_loss, size_loss, class_loss = use("centre_loss"), use("size_loss"), use("
 object_loss, no_object_loss = use("object_loss"), use("no_object_loss")
 
 
-def split(tensor, B):
-    """[N, S, S, 5B + C] to coordinates [N, S, S, B, 4], confidences [N, S, S, B] and classes [N,
-    S, S, C].
-    """
-    slots = tensor[..., : 5 * B].unflatten(-1, (B, 5))
-    return slots[..., :4], slots[..., 4], tensor[..., 5 * B :]
+def split(tensor: torch.Tensor, B: int) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """[..., 5B + C] to coordinates [..., B, 4], confidences [..., B] and classes [..., C]."""
+    predictors = tensor[..., : 5 * B].unflatten(-1, (B, 5))
+    return predictors[..., :4], predictors[..., 4], tensor[..., 5 * B :]
 
 
 def yolo_loss(
     prediction: torch.Tensor, target: torch.Tensor, B: int, lambda_coord: float, lambda_noobj: float
 ) -> torch.Tensor:
-    """prediction, target: [N, S, S, 5B + C].
+    """Equation 3, for a prediction and a target [N, S, S, 5B + C].
 
-    Returns [5]: the centre, size, object, no-object and class terms, each with its λ and divided
-    by N.
+    Returns [5]: the centre, size, object, no-object and class terms, with their λ, divided by N.
     """
+    # BEGIN SOLUTION
     coordinates, confidence, class_probs = split(prediction, B)
     true_coordinates, true_confidence, true_classes = split(target, B)
-    # BEGIN SOLUTION
-    boxes, true_boxes = decode_boxes(coordinates), decode_boxes(true_coordinates)
+    boxes = decode_boxes(coordinates)
+    true_boxes = decode_boxes(true_coordinates)
     occupied = true_confidence[..., :1]
     mask = responsible(boxes, true_boxes, occupied)
     terms = [

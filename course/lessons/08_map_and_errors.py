@@ -87,22 +87,23 @@ iou = use("iou")
 def match(
     boxes: torch.Tensor, true_boxes: torch.Tensor, difficult: torch.Tensor, min_iou: float
 ) -> torch.Tensor:
-    """The verdicts for one class in one picture.
+    """For one class in one image: 1 for a true positive, 0 for a false one, −1 for ignored.
 
     boxes:      [K, 4] already sorted, the best score first
-    true_boxes: [M, 4] where M may be 0
+    true_boxes: [M, 4] the ground truth, where M may be 0
     difficult:  [M]    booleans
-    returns:    [K]    1, 0 or −1, with dtype torch.long
+    returns:    [K]    with dtype torch.long
     """
     # BEGIN SOLUTION
-    verdicts, taken = torch.zeros(len(boxes), dtype=torch.long), set()
+    verdicts = torch.zeros(len(boxes), dtype=torch.long)
     if len(true_boxes) == 0:
         return verdicts
     overlaps, nearest = iou(boxes[:, None], true_boxes).max(dim=1)
-    for k, (overlap, found) in enumerate(zip(overlaps.tolist(), nearest.tolist(), strict=True)):
-        if overlap >= min_iou and difficult[found]:
+    taken = set()
+    for k, found in enumerate(nearest.tolist()):
+        if overlaps[k] >= min_iou and difficult[found]:
             verdicts[k] = -1
-        elif overlap >= min_iou and found not in taken:
+        elif overlaps[k] >= min_iou and found not in taken:
             verdicts[k] = 1
             taken.add(found)
     return verdicts
@@ -155,12 +156,10 @@ check(match)
 
 # %%
 def precision_recall(hits: torch.Tensor, objects: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """hits: [K] booleans, the best score first.
-    Returns precision [K] and recall [K] after each detection.
-    """
+    """Both [K], after each detection. `hits` [K] marks the true positives, best score first."""
     # BEGIN SOLUTION
-    found = hits.cumsum(dim=0)
-    return found / torch.arange(1, len(hits) + 1), found / objects
+    true_positives = hits.cumsum(dim=0)
+    return true_positives / torch.arange(1, len(hits) + 1), true_positives / objects
     # END SOLUTION
 
 
@@ -245,9 +244,7 @@ explore.curve(ranking, name)
 
 # %%
 def ap_sampled(precision: torch.Tensor, recall: torch.Tensor, levels: torch.Tensor) -> float:
-    """The mean of the envelope at these levels of recall.
-    precision, recall: [K], where K may be 0.
-    """
+    """The mean of the envelope at these levels of recall. The curve is [K], and K may be 0."""
     # BEGIN SOLUTION
     reached = [precision[recall >= level] for level in levels]
     return sum(float(each.max()) for each in reached if len(each)) / len(levels)
@@ -348,58 +345,107 @@ explore.strictness(detections, truths)
 # The left end of the curve shows how well a detector *finds and names* objects, and the steepness of its fall how well
 # it *fits* them. Nothing about the detector changes along the way.
 #
-# ## 4. All your own
+# ## 4. Your own YOLO, in one file
 #
-# Now put it together. Your `candidates` and NMS from lesson 04 make the detections, and your `match` and AP score them.
-# The detector is the one that your encoder and loss trained in lesson 07, or ours if you have not run that. With real
-# data on, your detector for photos is scored too, which takes a few minutes.
+# One function is left: the evaluation loop, which turns a network and a test set into one number.
+#
+# ### Exercise: the evaluation loop (20 minutes)
+#
+# The loader gives batches as your `collate` makes them: inputs, and lists of each image's normalised boxes, labels and
+# difficult flags.
+#
+# 1. Put the network in evaluation mode. Run it on each batch, inside `with torch.no_grad():`.
+# 2. For each image's tensor, take the `candidates` above 0.001, and apply `nms_by_class` with a limit of 0.5.
+# 3. For each class among them, `match` the survivors with that class's ground truth at an IoU of 0.5. Keep each one's
+#    score and verdict.
+# 4. Count each class's objects as you go, without the difficult ones.
+# 5. At the end, take each class that has any objects. Sort its detections from *all* the images by score, leave out the
+#    ignored ones, and compute the AP at `torch.arange(11) / 10`. Return the mean.
 
 # %%
-candidates, nms_by_class, to_unit, match = (
-    use("candidates"),
-    use("nms_by_class"),
-    use("to_unit"),
-    use("match"),
-)
+from collections import Counter, defaultdict
+
+from torch import nn
+
+candidates, nms_by_class, match = use("candidates"), use("nms_by_class"), use("match")
 
 
-def my_map(results):
-    classes = results.dataset.classes
-    judged, objects = [[] for _ in classes], [0] * len(classes)
-    for output, sample in zip(results.outputs, results.dataset, strict=True):
-        boxes, scores, labels = candidates(output.tensor, 2, 0.001)
-        kept = nms_by_class(boxes, scores, labels, 0.5)  # best first
-        for label in range(len(classes)):
-            rows, true = kept[labels[kept] == label], sample.truth[sample.truth.labels == label]
-            objects[label] += int((~true.difficult).sum())
-            if len(rows):
-                verdicts = match(
-                    boxes[rows], to_unit(true.boxes, *sample.size), true.difficult, 0.5
-                )
+def mean_ap(network: nn.Module, loader, B: int) -> float:
+    """VOC2007's mAP, from 0 to 1. The loader gives batches as `collate` makes them."""
+    # BEGIN SOLUTION
+    network.eval()
+    judged = defaultdict(list)  # for each class, its detections' (score, verdict)
+    objects = Counter()  # for each class, how many there are to find
+    for inputs, *ground_truth in loader:
+        with torch.no_grad():
+            tensors = network(inputs)
+        for tensor, true_boxes, true_labels, difficult in zip(tensors, *ground_truth, strict=True):
+            objects.update(true_labels[~difficult].tolist())
+            boxes, scores, labels = candidates(tensor, B, 0.001)
+            kept = nms_by_class(boxes, scores, labels, 0.5)
+            for label in labels.unique().tolist():
+                rows = kept[labels[kept] == label]
+                same = true_labels == label
+                verdicts = match(boxes[rows], true_boxes[same], difficult[same], 0.5)
                 judged[label] += zip(scores[rows].tolist(), verdicts.tolist(), strict=True)
+
     aps = []
-    for pairs, count in zip(judged, objects, strict=True):
-        best_first = sorted(pairs, key=lambda pair: -pair[0])
-        hits = torch.tensor(
-            [verdict == 1 for _, verdict in best_first if verdict != -1], dtype=torch.bool
-        )
-        if count:
-            aps.append(float(ap_sampled(*precision_recall(hits, count), torch.arange(11) / 10)))
+    for label, count in objects.items():
+        ranking = sorted(judged[label], key=lambda pair: -pair[0])
+        hits = torch.tensor([verdict for _, verdict in ranking if verdict != -1]).bool()
+        aps.append(ap_sampled(*precision_recall(hits, count), torch.arange(11) / 10))
     return sum(aps) / len(aps)
+    # END SOLUTION
 
 
-for model, data in [("shapes", "shapes"), *([("voc", "voc2007")] if REAL_DATA else [])]:
-    run = Path("runs") / f"my-{model}"
-    detector = yolo_teach.load(run if (run / "best.safetensors").exists() else model)
-    scored = get_results(detector, get_data(data, "val"))
-    print(
-        f"{detector.origin} on {data} val: your code says {100 * my_map(scored):.1f}, and the library's {scored.score()}"
-    )
+check(mean_ap)
 
 # %% [markdown]
-# If the lines above say *Using your…*, and the detector is from your own `runs` folder, then you have written YOLOv1:
-# boxes, targets, loss, decoding and scoring.
+# <details><summary>Hint 1: two collections</summary>
 #
+# `judged = defaultdict(list)` holds each class's pairs of a score and a verdict. `objects = Counter()` counts, with
+# `objects.update(true_labels[~difficult].tolist())`. Use plain ints as keys, not tensors.
+#
+# </details>
+# <details><summary>Hint 2: one class in one image</summary>
+#
+# `kept` from `nms_by_class` is best first already, so `rows = kept[labels[kept] == label]` is too. With
+# `same = true_labels == label`, call `match(boxes[rows], true_boxes[same], difficult[same], 0.5)`.
+#
+# </details>
+# <details><summary>Hint 3: one class's AP</summary>
+#
+# `sorted(judged[label], key=lambda pair: -pair[0])` is the ranking. Make a boolean tensor of the verdicts that are not
+# −1, and hand it to `precision_recall` and `ap_sampled`. A class with no detection gets 0.
+#
+# </details>
+#
+# That was the last part. `assemble` now joins your saved answers from lessons 01 to 08 into one program, with a little
+# glue for the command line and the backbone. **It does not import this library.** Where you have no answer yet, it uses
+# the solution, and marks the place.
+#
+# The next cell writes that program, and runs it on shapes that it draws itself. That takes about a minute. Then the
+# library opens the checkpoint that it saved.
+
+# %%
+import subprocess
+import sys
+from tempfile import TemporaryDirectory
+
+
+def python(*arguments):
+    """As if you had typed this in a terminal. Shows the end of what it prints."""
+    done = subprocess.run([sys.executable, "-X", "utf8", *map(str, arguments)], capture_output=True)
+    print(*(done.stderr if done.returncode else done.stdout).decode().splitlines()[-6:], sep="\n")
+
+
+with TemporaryDirectory() as folder:
+    program, checkpoint = Path(folder, "yolov1.py"), Path(folder, "shapes.safetensors")
+    program.write_text(assemble(Path()).text, encoding="utf-8")
+    python(program, "--data", "shapes", "--epochs", budget(15), "--out", checkpoint)
+
+# %% [markdown]
+# PROGRAMTEXT
 # ## 5. Another summary: the miss rate
 #
 # Someone who builds a car's brakes does not ask about precision. They ask: *if I can bear one false alarm in ten
@@ -724,3 +770,4 @@ for each, found in compared.items():
 #
 # `yolo_teach/metrics.py` is VOC's scoring, `coco.py` is COCO's, and `analysis.py` holds sections 5 to 7. Lesson 09
 # takes these tools to a museum.
+

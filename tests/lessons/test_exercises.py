@@ -25,7 +25,11 @@ def solutions(root):
     found = {}
     for path in sorted((root / "course/lessons").glob("*.py")):
         statements = ast.parse(path.read_text(encoding="utf-8")).body
-        kept = [each for each in statements if isinstance(each, ast.Import | ast.ImportFrom | ast.FunctionDef)]
+        kept = [
+            each
+            for each in statements
+            if isinstance(each, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef)
+        ]
         namespace = {name: exercise.reference for name, exercise in EXERCISES.items()}
         exec(compile(ast.Module(kept, []), path.name, "exec"), namespace)
         found |= {each.name: namespace[each.name] for each in kept if getattr(each, "name", "") in EXERCISES}
@@ -116,14 +120,17 @@ def test_running_a_blank_again_loses_no_answer(notebook, new_notebook):
     assert use("to_centre") is not EXERCISES["to_centre"].reference
 
 
-@pytest.mark.parametrize("spoil", [None, "def to_unit(", "def to_unit(b, w, h): return b"])
+@pytest.mark.parametrize("spoil", ["def to_unit(", "def to_unit(b, w, h): return b"])
 def test_a_kept_answer_that_no_longer_works_is_named_and_blocks_nothing(notebook, new_notebook, capsys, spoil):
-    check(notebook["to_unit"])  # it needs a tensor that only its notebook has
-    if spoil:
-        Path("my_answers/to_unit.py").write_text(spoil)
+    check(notebook["to_unit"])
+    good = Path("my_answers/to_unit.py").read_text()
+    Path("my_answers/to_unit.py").write_text(spoil)
     new_notebook()
     assert use("to_unit") is EXERCISES["to_unit"].reference
     assert "to_unit.py does not work on its own" in capsys.readouterr().out
+
+    Path("my_answers/to_unit.py").write_text(good)  # repaired, with the tensor that only its notebook had
+    assert use("to_unit") is not EXERCISES["to_unit"].reference
 
 
 @pytest.mark.parametrize(

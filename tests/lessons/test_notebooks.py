@@ -69,7 +69,7 @@ def verdicts(notebook):
 def test_an_edition_runs_with_no_data_set(lesson, folder, verdict, desk):
     (desk / folder).mkdir(parents=True, exist_ok=True)
     notebook = nbmake(Path(shutil.copy(ROOT / folder / f"{lesson}.ipynb", desk / folder)), YOLO_TEACH_DATA=str(desk))
-    exercises = (ROOT / "course/lessons" / f"{lesson}.py").read_text(encoding="utf-8").count("BEGIN SOLUTION")
+    exercises = (ROOT / "course/lessons" / f"{lesson}.py").read_text(encoding="utf-8").count("\ncheck(")
     assert verdicts(notebook) == [verdict] * exercises
     assert widget_errors(notebook) == []
     assert "does not work on its own" not in printed(notebook)
@@ -153,3 +153,6 @@ def test_the_editions_are_up_to_date_and_a_change_is_noticed(tmp_path):
     with (tmp_path / "course/lessons" / f"{LESSONS[0]}.py").open("a") as source:
         source.write("# One more sentence.\n")
     assert subprocess.run(command, capture_output=True, text=True).stdout.count("differs from its source") == 2
+    boxes = tmp_path / "course/lessons/01_boxes.py"
+    boxes.write_text(boxes.read_text(encoding="utf-8").replace("1e-12", "1e-11"), encoding="utf-8")
+    assert "yolov1.py differs" in subprocess.run(command, capture_output=True, text=True).stdout

@@ -60,3 +60,13 @@ def test_it_learns_and_its_checkpoint_opens(voc_folder, backbone_folder, tmp_pat
         train(detector, data, recipe, tmp_path, loss=torch.sum)
     assert set(TERMS) < set(train(detector, data, recipe, tmp_path)[0])
     assert evaluate(load(tmp_path, backbone=backbone_folder), data).mean_ap > 0.6
+
+
+def test_mixed_precision_changes_no_box():
+    """In bf16 the edges of a small proposal coincided, and its target became infinite."""
+    torch.manual_seed(0)
+    head = TwoStageHead(8, 21, 2, 32, 2).eval()
+    features = torch.randn(1, 8, 21, 21)
+    with torch.autocast("cpu", torch.bfloat16):
+        mixed = head(features)
+    assert torch.equal(mixed, head(features))

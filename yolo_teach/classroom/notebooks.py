@@ -44,7 +44,7 @@ def exercises() -> dict[str, list[str]]:
 
 
 def functions_in(code: str) -> set[str]:
-    return set(re.findall(r"^\s*(?:def\s+(?=\w+\s*\()|(?=\w+\s*=\s*lambda))(\w+)", code, re.MULTILINE))
+    return set(re.findall(r"^\s*(?:(?:def|class)\s+(?=\w+\s*[(:])|(?=\w+\s*=\s*lambda))(\w+)", code, re.MULTILINE))
 
 
 def lesson_of(path: Path) -> str:

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..system.terminal import add_machine_options, add_trained_model
 
-ARCHITECTURES = "yolov1, fast-yolo, yolov1-local, yolov1-tiny"
-LATER = "yolov2, yolov2-tiny, yolov3, yolov3-tiny, yolov4-tiny, anchor-free, timm:NAME, yolov3:NAME, ..."
+ARCHITECTURES = "yolov1, fast-yolo, fast-yolo-224, yolov1-local, yolov1-tiny"
+LATER = "yolo-vgg16, yolov2, yolov2-tiny, yolov3, yolov3-tiny, yolov4-tiny, anchor-free, timm:NAME, yolov3:NAME, ..."
 DATA = "a folder, a .csv, .json, .xml, .yaml or .data file, or a name such as shapes, voc2007 or raccoon"
 
 
@@ -20,12 +20,13 @@ def build_parser() -> ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     _add(commands, "detect", "find the objects in images and clips", "detect", _detect)
     _add(commands, "train", "train a detector; the same command resumes an interrupted run", "train", _train)
-    _add(commands, "pretrain", "train a network's first layers as a classifier", "train", _pretrain)
+    _add(commands, "pretrain", "train a network's first layers as a classifier, or by distillation", "train", _pretrain)
     _add(commands, "eval", "score a detector on labelled images", "eval", _eval)
     _add(commands, "label", "write a model's detections as labels to correct", "label", _label)
     _add(commands, "summary", "list each layer's shape, parameters, FLOPs and receptive field", "summary", _summary)
     _add(commands, "export", "write a detector as ONNX, or as Darknet's .weights, .cfg and .names", "export", _export)
     _add(commands, "lessons", "copy the workbook to a folder; nothing there is overwritten", "lessons", _lessons)
+    _add(commands, "assemble", "join your answers into one YOLOv1 program; this runs them", "assemble", _assemble)
     _add(commands, "grade", "run notebooks and mark their exercises; this runs their code", "grade", _grade)
     data = commands.add_parser("data", help="get, check or convert a data set").add_subparsers(
         dest="job", required=True, metavar="JOB"
@@ -121,6 +122,9 @@ def _train(parser: ArgumentParser) -> None:
 
 def _pretrain(parser: ArgumentParser) -> None:
     parser.add_argument("--model", required=True, help=f"{ARCHITECTURES}; or the run's own folder, to finish it")
+    parser.add_argument(
+        "--distil", action="store_true", help="learn DINOv2's features, from any images, with no labels"
+    )
     add_machine_options(parser)
     _run(parser, f"a folder with a folder for each class; or, to cut out its objects, {DATA}")
     _network(parser, detector=False)
@@ -219,6 +223,11 @@ def _convert(parser: ArgumentParser) -> None:
 
 def _lessons(parser: ArgumentParser) -> None:
     parser.add_argument("folder", metavar="DIR")
+
+
+def _assemble(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", help="the folder with your notebooks")
+    parser.add_argument("--out", default="yolov1.py", metavar="FILE", help="a new file (default: yolov1.py)")
 
 
 def _grade(parser: ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from tqdm.auto import tqdm
 
 from ..data.check import untrained_classes
 from ..data.dataset import Dataset
-from ..data.reading import choose_split, read_dataset, read_for_classifier, splits_of
+from ..data.reading import choose_split, read_dataset, read_for_classifier, read_for_student, splits_of
 from ..errors import InputError
 from ..inference.detector import Detector
 from ..inference.model import Model
@@ -21,7 +21,7 @@ from ..training import Recipe
 from ..training.automatic import choose, estimate_seconds
 from ..training.run import Row
 from ..training.train import train
-from ..zoo import BUILTIN, create, create_classifier, for_training, load_run, start_from
+from ..zoo import BUILTIN, create, create_classifier, create_student, for_training, load_run, start_from
 
 RECIPE = ("epochs", "batch_size", "learning_rate", "holdout", "check_every", "patience", "seed")
 MAX_VALIDATION = 64  # images of the validation split that are scored along the way
@@ -30,7 +30,7 @@ MAX_VALIDATION = 64  # images of the validation split that are scored along the 
 def run(options: Namespace) -> int:
     dataset = _dataset(options)
     _say(str(dataset))
-    for line in untrained_classes(dataset):
+    for line in [] if _distils(options) else untrained_classes(dataset):
         _say(f"Warning: {line}.")
     model, recipe = _model_and_recipe(options, dataset) if options.model else _automatic(options, dataset)
     _say(str(model))
@@ -39,7 +39,7 @@ def run(options: Namespace) -> int:
         minutes = estimate_seconds(model, recipe, len(dataset), len(validation or ())) / 60
         _say(f"This will take about {max(1, round(minutes))} min.")
 
-    machine = given(options, "micro_batch", "precision")
+    machine = given(options, "micro_batch", "precision", "backbone")
     try:
         train(model, dataset, recipe, options.out, validation=validation, on_epoch=partial(_report, recipe), **machine)
     except KeyboardInterrupt:
@@ -50,7 +50,13 @@ def run(options: Namespace) -> int:
     return 0
 
 
+def _distils(options: Namespace) -> bool:
+    return options.command == "pretrain" and options.distil
+
+
 def _dataset(options: Namespace) -> Dataset:
+    if _distils(options):
+        return read_for_student(options.data, options.split, options.format)
     if options.command == "pretrain":
         return read_for_classifier(options.data, options.split, options.format)
     splits = ["trainval", "train"] if options.recipe == "paper" else ["train", "trainval"]
@@ -87,7 +93,7 @@ def _model_and_recipe(options: Namespace, dataset: Dataset) -> tuple[Model, Reci
     name = options.recipe or default_recipe_name(model)
     recipe = _changed(recipe_named(name), options)
     if options.epochs is None:
-        examples = dataset.one_object_each() if options.command == "pretrain" else dataset
+        examples = dataset.one_object_each() if options.command == "pretrain" and not options.distil else dataset
         longer = recipe.with_at_least(MIN_STEPS, len(examples))
         if longer != recipe:
             _say(
@@ -102,7 +108,8 @@ def _new_model(options: Namespace, dataset: Dataset) -> Model:
     if name in ("yolov1", "fast-yolo") and options.batch_norm is None:
         options.batch_norm = options.recipe != "paper"
     if options.command == "pretrain":
-        return create_classifier(name, dataset.classes, **given(options, *DESIGN, "seed", "device"))
+        make = create_student if options.distil else create_classifier
+        return make(name, dataset.classes, **given(options, *DESIGN, "seed", "device"))
     settings = given(options, *DESIGN, *TRAINED, "seed")
     detector = for_training(options.model, dataset, not options.published_anchors, **settings)
     if options.start_from and detector.source_digest:
@@ -140,7 +147,7 @@ def _report(recipe: Recipe, history: list[Row]) -> None:
     if is_quick and not is_checked:
         return
     parts = [f"epoch {row['epoch']:3} of {recipe.epochs}", f"loss {row['loss']:.3f}"]
-    for name, label in (("mAP", "mAP (11-point)"), ("accuracy", "accuracy")):
+    for name, label in (("mAP", "mAP (11-point)"), ("accuracy", "accuracy"), ("similarity", "similarity")):
         if row.get(name) is not None:
             parts.append(f"validation {label} {100 * row[name]:.1f}")
     parts.append(f"{row['seconds']:.0f} s")

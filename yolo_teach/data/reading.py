@@ -10,7 +10,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..system.files import find_files
 from .dataset import Dataset
-from .formats.class_folders import read_class_folders
+from .formats.class_folders import read_class_folders, read_unlabelled
 from .formats.csv import CsvLabels
 from .formats.labels import Labels, Report
 from .formats.places import SPLITS, Place, is_split
@@ -46,6 +46,16 @@ def read_for_classifier(path: Where, split: str | None = None, format: str | Non
     if labels_in(folder, _format_for(path, format)):
         return read_dataset(path, split or choose_split(path, ["train", "trainval"], format), format)
     return _reported(read_class_folders(folder / split if split else folder), path)
+
+
+def read_for_student(path: Where, split: str | None = None, format: str | None = None) -> Dataset:
+    """Distillation needs no labels: a data set's training images, or else all the images in a folder."""
+    folder = locate_data(path)[0]
+    if labels_in(folder, _format_for(path, format)):
+        return read_for_classifier(path, split, format)
+    if split is None and (folder / "train").is_dir():  # so that the images of val and test stay out
+        split = "train"
+    return _reported(read_unlabelled(folder / split if split else folder), path)
 
 
 def choose_split(path: Where, preferred: Sequence[str], format: str | None = None) -> str | None:

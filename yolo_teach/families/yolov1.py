@@ -10,23 +10,26 @@ from torch import Tensor
 from ..boxes import Predictions, Size
 from ..grid import Decoded, Grid
 from ..loss import Loss, yolo_loss
-from ..models import yolov1
+from ..models import attention_head, vgg, yolov1
 from ..models.backbone_design import DINO
 from ..models.head import HeadDesign, on_backbone
 from ..models.layers import LayerDesign
 from ..models.stored import MomentDesign
+from ..models.student import StudentDesign
 from .family import Family, Function, LossWeights
 from .output import GridShape, Output
 
 
 @dataclass(frozen=True)
 class YoloV1(Family):
-    designs = (LayerDesign, HeadDesign, MomentDesign)
+    designs = (LayerDesign, StudentDesign, HeadDesign, vgg.VggDesign, attention_head.AttentionDesign, MomentDesign)
     architectures: ClassVar = {
         **{name: partial(yolov1.design, name) for name in yolov1.TABLES},
         "shapes": partial(yolov1.design, "shapes", size=56),
-        "voc": partial(on_backbone, DINO, size=294),
-        "voc-fast": partial(on_backbone, DINO, size=126, int8=True),
+        "fast-yolo-224": partial(yolov1.design, "fast-yolo-224", size=224),
+        "yolo-vgg16": vgg.design,
+        "voc": partial(attention_head.design, size=294),
+        "voc-fast": partial(attention_head.design, size=126, int8=True),
         "voc-laptop": partial(on_backbone, DINO, size=252, int8=True),
         "one-stage": partial(on_backbone, DINO, size=294),
         "voc-resnet18": partial(on_backbone, "resnet18.a1_in1k", size=294),
@@ -38,7 +41,9 @@ class YoloV1(Family):
 
     @property
     def recipe(self) -> str:
-        return "one-stage" if self.design.has_frozen_backbone else "modern"
+        if isinstance(self.design, vgg.VggDesign):
+            return "modern"  # Muon is too slow for its fully connected layers
+        return "frozen" if self.design.has_frozen_backbone else "modern"
 
     def encode(self, unit_boxes: list[Tensor], labels: list[Tensor]) -> tuple[Tensor, int]:
         grid = self.grid

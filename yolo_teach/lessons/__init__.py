@@ -1,5 +1,6 @@
 """What the notebooks import: checks for the exercises, data, and the means to show things."""
 
+from .diagrams import diagram
 from .material import (
     budget,
     get_data,
@@ -18,6 +19,7 @@ __all__ = [
     "budget",
     "cell_explorer",
     "check",
+    "diagram",
     "get_data",
     "get_folder",
     "get_parts",

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
@@ -29,6 +30,7 @@ class Checkpoint:
     trained_on: frozenset[str] = frozenset()  # fingerprints of the images that training saw
     run: dict[str, Any] = field(default_factory=dict)  # the trainer's settings and history
     optimizer: dict[str, Tensor] = field(default_factory=dict)  # only while a run is unfinished
+    example: Tensor | None = None  # only from a learner's own program: see `zoo/own_program.py`
 
     def write(self, path: Path) -> None:
         about = {
@@ -70,9 +72,14 @@ class Checkpoint:
             design = DESIGNS[about["kind"]](**about["design"])
             family_of(design, grid)  # which fails on a setting of the wrong type, while the file is still to blame
             optimizer = group("optimizer/") if with_optimizer else {}
-            return cls(
-                design, grid, classes, group("weights/"), frozenset(about["trained_on"]), about["run"], optimizer
-            )
+            example = group("example/").get("output")
+            weights = {name: _widened(tensor) for name, tensor in group("weights/").items()}
+            return cls(design, grid, classes, weights, frozenset(about["trained_on"]), about["run"], optimizer, example)
+
+
+def _widened(tensor: Tensor) -> Tensor:
+    """Weights may be stored in 16 bits, to halve the file."""
+    return tensor.float() if tensor.dtype == torch.float16 else tensor
 
 
 @contextmanager

@@ -181,8 +181,8 @@ class LayerDesign(Design):
         object.__setattr__(self, "layers", as_layers(self.layers))
 
     @property
-    def is_classifier(self) -> bool:
-        return self.classifier
+    def is_detector(self) -> bool:
+        return not self.classifier
 
     def table(self, grid: Grid) -> tuple[Layer, ...]:
         outputs = grid.C if self.classifier else math.prod(grid.shape)

@@ -40,8 +40,9 @@ class Design:
         return False
 
     @property
-    def is_classifier(self) -> bool:
-        return False
+    def is_detector(self) -> bool:
+        """Those of pretraining are not."""
+        return True
 
     def inner_size(self, image: Size) -> Size:
         """How much of the input an image of that size fills: all of it, unless it is letterboxed between grey bars."""

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..grid import Grid
-from .head import HeadDesign
+from .attention_head import AttentionDesign
 from .network import first_guess
 
 KEY = 32  # learned numbers that describe a patch
@@ -133,6 +133,6 @@ class MomentHead(nn.Module):
 
 
 @dataclass(frozen=True, kw_only=True)
-class MomentDesign(HeadDesign):
+class MomentDesign(AttentionDesign):
     kind = "backbone"
     make_head = MomentHead

@@ -53,6 +53,10 @@ class TwoStageHead(nn.Module):
 
     def forward(self, features: Tensor, targets: Tensor | None = None) -> Tensor:
         """With targets [N, K, 5], boxes and class numbers padded with −1, it gives the four loss TERMS instead."""
+        with torch.autocast(features.device.type, enabled=False):  # in 16 bits, a small box's edges can coincide
+            return self._both_stages(features.float(), targets)
+
+    def _both_stages(self, features: Tensor, targets: Tensor | None) -> Tensor:
         rpn = self.rcnn.rpn
         second = self.rcnn.roi_heads
         sizes = [(self.frame, self.frame)] * len(features)

@@ -47,6 +47,11 @@ TABLES: dict[str, tuple[Table, Table]] = {
     # The two that Darknet released later under the paper's name, both with batch norm
     "yolov1-local": (FIRST_TWENTY, [*LAST_FOUR, Layer("local", 3, 256), DROPOUT]),
     "yolov1-tiny": (FIRST_SEVEN, [conv(3, 256)]),
+    # Fast YOLO in 7 million weights: narrower at the end, and for an input of 224×224 one pool fewer
+    "fast-yolo-224": (
+        [*FIRST_SEVEN[:10], conv(3, 256), conv(3, 384), conv(3, 384)],
+        [conv(3, 128), dense(256, "linear"), dense(1024), DROPOUT],
+    ),
     # Fast YOLO for a laptop: a sixteenth of its filters, and for an input of 56×56 three pools fewer, so that its
     # map is still 7×7. It has no dropout: generated images are too many to learn by heart.
     "shapes": (
@@ -70,14 +75,15 @@ def design(
     """
     check_width(width)
     if batch_norm is None:
-        batch_norm = name in ("yolov1-local", "yolov1-tiny", "shapes")
-
-    def adjusted(layer: Layer) -> Layer:
-        least = {"conv": 8, "local": 8, "dense": 256}.get(layer.kind, 0)  # every box must get through a dense layer
-        filters = max(round(layer.filters * width), least)
-        return replace(layer, filters=filters, batch_norm=batch_norm and layer.kind == "conv")
-
+        batch_norm = name not in ("yolov1", "fast-yolo")
     pretrained, added = TABLES[name]
     table = [*pretrained, Layer("average")] if classifier else [*pretrained, *added]
+    layers = tuple(adjusted(layer, width, batch_norm) for layer in table)
     size = (224 if classifier else 448) if size is None else size
-    return LayerDesign(layers=tuple(map(adjusted, table)), size=size, classifier=classifier)
+    return LayerDesign(layers=layers, size=size, classifier=classifier)
+
+
+def adjusted(layer: Layer, width: float, batch_norm: bool) -> Layer:
+    least = {"conv": 8, "local": 8, "dense": 256}.get(layer.kind, 0)  # all the boxes must get through one vector
+    filters = max(round(layer.filters * width), least)
+    return replace(layer, filters=filters, batch_norm=batch_norm and layer.kind == "conv")

@@ -12,7 +12,7 @@ from .charts import add_legend, to_image
 TERMS = {"centre": "#0072b2", "size": "#56b4e9", "object": "#009e73", "no_object": "#e69f00", "classes": "#cc79a7"}
 TERMS |= {"objectness": "#009e73", "proposal_box": "#0072b2", "final_box": "#56b4e9"}  # of the two-stage detector
 TERMS |= {"box": "#0072b2"}  # of YOLOv4
-SCORES = {"mAP": "mAP (11-point), %", "accuracy": "accuracy, %"}
+SCORES = {"mAP": "mAP (11-point), %", "accuracy": "accuracy, %", "similarity": "similarity to the teacher, %"}
 NOT_TERMS = ("epoch", "loss", "dropped_boxes", "learning_rate", "seconds")
 
 

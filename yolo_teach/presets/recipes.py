@@ -6,11 +6,14 @@ from ..data.augment import Augmentation
 from ..errors import InputError
 from ..families.table import ARCHITECTURES, family_of
 from ..inference.model import Model
+from ..models.student import StudentDesign
 from ..training.recipe import Recipe
 
 MIN_STEPS = 600  # a recipe that is counted in epochs would starve a small data set
 GEOMETRIC = Augmentation(zoom=1.35, stretch=1.15, shift=0.22, flip=True)
-FROZEN = Recipe(epochs=30, optimizer="muon", augmentation=replace(GEOMETRIC, paste=0.5), holdout=0.05, keep="last")
+STRONG = Augmentation(zoom=1.6, stretch=1.25, shift=0.25, flip=True, colour=1.5, mosaic=0.5)
+FROZEN = Recipe(epochs=30, optimizer="muon", augmentation=GEOMETRIC, holdout=0.05, keep="last")
+DISTIL = Recipe(epochs=200, batch_size=64, optimizer="muon", augmentation=STRONG, holdout=0)
 ANCHORS = Recipe(
     epochs=40,
     batch_size=8,
@@ -37,6 +40,8 @@ RECIPES = {
         augmentation=Augmentation(zoom=1.2, shift=0.2, flip=True, colour=1.5),
         holdout=0,
     ),
+    "frozen": FROZEN,
+    "distil": DISTIL,
     "anchors": ANCHORS,
     "anchor-free": replace(
         FROZEN, batch_size=8, learning_rate=4e-3, augmentation=replace(GEOMETRIC, dropout=0.1), holdout=0
@@ -45,8 +50,11 @@ RECIPES = {
     "voc": replace(FROZEN, epochs=55, augmentation=replace(GEOMETRIC, paste=0.5, restyle=0.2, dropout=0.1), holdout=0),
     "voc-fast": replace(FROZEN, epochs=60, augmentation=replace(GEOMETRIC, paste=0.2), holdout=0),
     "voc-laptop": replace(FROZEN, epochs=14, augmentation=GEOMETRIC, holdout=0),
-    "one-stage": FROZEN,
-    "two-stage": Recipe(epochs=16, batch_size=16, optimizer="muon", augmentation=GEOMETRIC, holdout=0.05, keep="last"),
+    "voc-resnet18": replace(FROZEN, epochs=90, holdout=0),
+    "fast-yolo-224": replace(DISTIL, epochs=120),
+    # These two take about the same time, and get the same augmentation: one-stage's head has the dropout built in.
+    "one-stage": replace(FROZEN, epochs=90, holdout=0),
+    "two-stage": replace(FROZEN, batch_size=16, augmentation=replace(GEOMETRIC, dropout=0.1), holdout=0),
     "masks": replace(
         ANCHORS,
         epochs=12,
@@ -76,6 +84,8 @@ def recipe_named(name: str) -> Recipe:
 def default_recipe_name(model: Model) -> str:
     """The recipe that made our weights, if the model has their name. Otherwise its family's."""
     design = model.network.design
+    if isinstance(design, StudentDesign):
+        return "distil"
     name = model.origin.partition(" from ")[0]
     if name in RECIPES and name in ARCHITECTURES:
         is_fine_tuned = ARCHITECTURES[name]().has_frozen_backbone and not design.has_frozen_backbone

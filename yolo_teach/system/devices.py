@@ -33,3 +33,10 @@ def one_thread_at_a_time(device: torch.device) -> AbstractContextManager[object]
 def half_precision(device: torch.device) -> torch.autocast | None:
     """For a `with` block of inference, on a device where 16-bit numbers are faster."""
     return torch.autocast("cuda", torch.float16) if device.type == "cuda" else None
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether the hardware itself computes with bf16, the 16-bit numbers that have fp32's range."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -118,7 +118,7 @@ class Batches:
         for _, pixels in read_batches(few, self.task.prepare, "Flipping"):
             features = self.cache.features(pixels.flip(-1))
             flipped.append(features.flip(2))  # so that each patch is back in its place
-        return flip.FeatureFlip(self.cache.read(indices).float(), torch.cat(flipped))
+        return flip.FeatureFlip(self.cache.read(indices).float().cpu(), torch.cat(flipped))
 
     @cached_property
     def _collages(self) -> Collages:

@@ -30,9 +30,10 @@ class Cache:
         self.task = task
         self.network = task.model.network
         self.has_features = self.network.frozen is not None
+        batch_size = 4 if self.network.device.type == "cpu" else 32
         samples = []
         with tempfile.TemporaryFile() as file:
-            for batch, pixels in read_batches(dataset, task.prepare, title):
+            for batch, pixels in read_batches(dataset, task.prepare, title, batch_size):
                 rows = self._to_rows(pixels)
                 file.write(rows.data)
                 samples += batch
@@ -40,10 +41,11 @@ class Cache:
                 raise InputError("none of the images can be read")
             self.dataset = replace(dataset, samples=tuple(samples))
             if restyled:
-                for _, pixels in read_batches(self.dataset, self._restyled, "Restyling"):
+                for _, pixels in read_batches(self.dataset, self._restyled, "Restyling", batch_size):
                     file.write(self._to_rows(pixels).data)
             file.flush()
             self.rows = np.memmap(file, rows.dtype, "r").reshape(-1, *rows.shape[1:])
+        self.on_gpu = self._copy_to_gpu()
 
     def features(self, pixels: Tensor) -> Tensor:
         """The frozen backbone's output [N, side, side, channels], on the CPU."""
@@ -51,6 +53,8 @@ class Cache:
 
     def read(self, indices: Tensor) -> Tensor:
         """Those rows, as they are stored."""
+        if self.on_gpu is not None:
+            return self.on_gpu[indices]
         rows = torch.from_numpy(self.rows[indices.numpy()])
         # From pinned memory, a batch crosses to the GPU while that is still busy with the last one.
         return rows.pin_memory() if self.network.device.type == "cuda" else rows
@@ -64,6 +68,16 @@ class Cache:
         """The inputs for every image, with no augmentation."""
         for indices in torch.arange(len(self.dataset)).split(batch_size):
             yield self.to_inputs(self.read(indices))
+
+    def _copy_to_gpu(self) -> Tensor | None:
+        """If there is room to spare. Fetching a batch from the file can take longer than a GPU needs to train on it."""
+        device = self.network.device
+        if device.type != "cuda":
+            return None
+        free, _ = torch.cuda.mem_get_info(device)
+        if self.rows.nbytes > free // 6:
+            return None
+        return torch.tensor(self.rows, device=device)
 
     def _to_rows(self, pixels: Tensor) -> np.ndarray:
         rows = self.features(pixels).half() if self.has_features else pixels.mul_(255).round_().byte()

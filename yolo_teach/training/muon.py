@@ -11,9 +11,11 @@ from unittest.mock import patch
 import torch
 from timm.optim import muon
 
+from ..system.devices import has_bf16
+
 
 class Muon(muon.Muon):
-    """timm's, but in fp32. It has no setting for that, and bf16 is over ten times slower where hardware lacks it."""
+    """timm's, but in bf16 only where the hardware has it. Elsewhere that is over ten times slower than fp32."""
 
     def __init__(self, groups: list[dict[str, Any]], lr: float) -> None:
         super().__init__(
@@ -21,6 +23,8 @@ class Muon(muon.Muon):
         )
 
     def step(self, closure: Any = None) -> Any:
-        in_fp32 = partial(muon.zeropower_via_newtonschulz, dtype=torch.float32)
-        with patch.object(muon, "zeropower_via_newtonschulz", in_fp32):
+        device = self.param_groups[0]["params"][0].device
+        dtype = torch.bfloat16 if has_bf16(device) else torch.float32
+        in_that_dtype = partial(muon.zeropower_via_newtonschulz, dtype=dtype)  # timm has no setting for it
+        with patch.object(muon, "zeropower_via_newtonschulz", in_that_dtype):
             return super().step(closure)

@@ -13,6 +13,7 @@ from accelerate.state import AcceleratorState
 from torch import Tensor, nn
 
 from ..errors import InputError
+from ..system.devices import has_bf16
 from .batches import Batch
 from .tasks import Task
 
@@ -86,10 +87,10 @@ def make_accelerator(device: torch.device, precision: Precision) -> Accelerator:
 def choose_precision(precision: Precision, device: torch.device) -> str:
     """By default, bf16 where the hardware has it. Otherwise fp16 on CUDA, as on Colab's T4, and fp32 elsewhere."""
     match precision, device.type:
+        case "auto", _ if has_bf16(device):
+            return "bf16"
         case "auto", "cuda":
-            return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
-        case "auto", "cpu":
-            return "bf16" if torch.cpu.get_capabilities().get("avx512_bf16") else "fp32"
+            return "fp16"
         case "auto", _:
             return "fp32"
         case "fp16", "cpu":

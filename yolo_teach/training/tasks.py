@@ -1,10 +1,11 @@
-"""What the trainer needs to know about detection, or classification: its inputs, targets, loss terms and score."""
+"""What the trainer needs to know about detection, or classification: the inputs, targets, loss terms and score."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import torch
 from PIL import Image
@@ -29,18 +30,39 @@ class Targets(NamedTuple):
 
 
 @dataclass
-class Detection:
-    model: Detector
+class Task(ABC):
+    model: Model
     recipe: Recipe
-    family: Family
-    score_name = "mAP"
-    has_boxes = True
+    score_name: ClassVar[str]
+    has_boxes: ClassVar[bool] = False
 
     def examples(self, dataset: Dataset) -> Dataset:
+        """What is trained on."""
         return dataset
 
     def prepare(self, image: Image.Image, sample: Sample) -> Tensor:
-        return to_input(image, self.family.design)
+        """One example's pixels, as the network takes them."""
+        return to_input(image, self.model.network.design)
+
+    @abstractmethod
+    def targets(self, samples: list[Sample], views: Views, side: int | None = None) -> Targets:
+        """What the network should say about those samples, once they are augmented."""
+
+    @abstractmethod
+    def loss(self, network: Function, inputs: Tensor, targets: Tensor) -> dict[str, Tensor]:
+        """Run the network on a batch, and return the loss terms by name."""
+
+    @abstractmethod
+    def score(self, outputs: Iterable[Tensor], dataset: Dataset) -> float:
+        """How good the network's outputs for that data are: at best, 1."""
+
+
+@dataclass
+class Detection(Task):
+    model: Detector
+    family: Family
+    score_name = "mAP"
+    has_boxes = True
 
     def targets(self, samples: list[Sample], views: Views, side: int | None = None) -> Targets:
         """The boxes follow the augmentation: of the pixels, or with `side` of a map of features that wide."""
@@ -79,13 +101,10 @@ class Detection:
 
 
 @dataclass
-class Classification:
+class Classification(Task):
     """The paper's first stage. Each sample has one object, and its box is cut out to be the image."""
 
-    model: Model
-    recipe: Recipe
     score_name = "accuracy"
-    has_boxes = False
 
     def examples(self, dataset: Dataset) -> Dataset:
         return dataset.one_object_each()
@@ -104,6 +123,3 @@ class Classification:
         return fmean(
             int(output.argmax()) == int(each.truth.labels) for output, each in zip(outputs, dataset, strict=True)
         )
-
-
-Task = Detection | Classification

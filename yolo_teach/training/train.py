@@ -18,8 +18,12 @@ from ..families.family import Function
 from ..inference.detector import Detector
 from ..inference.model import Model
 from ..models.checkpoint import Checkpoint
+from ..models.network import Folder
+from ..models.student import StudentDesign
 from ..presets import MIN_STEPS, default_recipe_name, recipe_named
-from ..zoo import for_training
+from ..system.memory import reusing_memory
+from ..zoo import create, for_training
+from .distillation import Distillation
 from .loop import train_epochs
 from .recipe import Recipe
 from .run import Row, Run
@@ -27,6 +31,7 @@ from .step import Precision, Stepper, make_accelerator
 from .tasks import Classification, Detection, Task
 
 log = logging.getLogger(__name__)
+TEACHER = "one-stage"  # whose backbone is DINOv2 at 294 pixels
 
 
 def train(
@@ -41,6 +46,7 @@ def train(
     on_epoch: Callable[[list[Row]], None] | None = None,
     encode: Function | None = None,
     loss: Function | None = None,
+    backbone: Folder = None,
 ) -> list[Row]:
     """Train `model` in place, leave it with its best weights, and return a row for each epoch.
 
@@ -50,20 +56,31 @@ def train(
 
     YOLOv1 can train with your own functions, as in lessons 03 and 06: `encode(unit_boxes, labels, S, B, C)` gives one
     image's target, and `loss(prediction, target, B, lambda_coord, lambda_noobj)` the five terms.
+
+    `backbone` is a folder with the weights of a named model's backbone or a student's teacher, for use without the internet.
     """
     dataset = as_dataset(dataset, ["train", "trainval"])
     if not isinstance(model, Model):
-        model = for_training(model, dataset)
+        model = for_training(model, dataset, backbone=backbone)
     if not isinstance(recipe, Recipe):
         recipe = recipe_named(recipe or default_recipe_name(model)).with_at_least(MIN_STEPS, len(dataset))
     _check(model, dataset, micro_batch)
 
-    task, behaviour = _task(model, recipe, encode, loss)
-    dataset = task.examples(dataset.with_classes(model.classes))
+    dataset = dataset.with_classes(model.classes)
     if validation is not None:
-        validation = task.examples(as_dataset(validation, ["val"]).only_classes(model.classes))
+        validation = as_dataset(validation, ["val"]).only_classes(model.classes)
     elif recipe.patience and not recipe.holdout:
         raise InputError("patience needs a validation set, or a holdout above 0")
+
+    if isinstance(model, Detector):
+        task, behaviour = _detection(model, recipe, encode, loss)
+    elif encode or loss:
+        raise InputError("pretraining cannot use a detector's encoder or loss")
+    else:
+        task = _pretraining(model, recipe, dataset + validation if validation else dataset, backbone)
+        behaviour = None
+    dataset = task.examples(dataset)
+    validation = validation and task.examples(validation)
 
     folder = _new_folder() if out is None else Path(out).expanduser()
     accelerator = make_accelerator(model.network.device, precision)
@@ -71,7 +88,7 @@ def train(
     with _locked(folder) if is_main else nullcontext(), torch.random.fork_rng(devices=[]):
         run = Run(folder, model, dataset, validation, recipe, task.score_name, behaviour)
         stepper = Stepper(task, accelerator, micro_batch)
-        with _explained(run, micro_batch):
+        with _explained(run, micro_batch), reusing_memory():
             if run.history:
                 run.restore(stepper.optimizer, accelerator.scaler)
             if run.history and is_main:
@@ -95,14 +112,17 @@ def _check(model: Model, dataset: Dataset, micro_batch: int) -> None:
         raise InputError(f"micro_batch must be at least 1, not {micro_batch}")
 
 
-def _task(
-    model: Model, recipe: Recipe, encode: Function | None, loss: Function | None
+def _pretraining(model: Model, recipe: Recipe, images: Dataset, backbone: Folder) -> Task:
+    if not isinstance(model.network.design, StudentDesign):
+        return Classification(model, recipe)
+    teacher = create(TEACHER, device=str(model.network.device), backbone=backbone)
+    return Distillation(model, recipe, Detection(teacher, recipe, teacher.family), images)
+
+
+def _detection(
+    model: Detector, recipe: Recipe, encode: Function | None, loss: Function | None
 ) -> tuple[Task, list[float] | None]:
     """The task; and how the learner's own functions behave, if not as the library's do."""
-    if not isinstance(model, Detector):
-        if encode or loss:
-            raise InputError("a classifier cannot train with a detector's encoder or loss")
-        return Classification(model, recipe), None
     usual = Detection(model, recipe, model.family)
     if not (encode or loss):
         return usual, None

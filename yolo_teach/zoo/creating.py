@@ -12,7 +12,9 @@ from ..errors import InputError
 from ..grid import Grid
 from ..inference.detector import Detector
 from ..inference.model import Model
+from ..models.layers import LayerDesign
 from ..models.network import Design, Folder, Network
+from ..models.student import StudentDesign
 from ..presets import design_for
 from ..system.devices import choose_device
 
@@ -49,6 +51,17 @@ def create_classifier(
 ) -> Model:
     """The early layers of an architecture as an untrained classifier: the paper's first stage."""
     design = design_for(model, classifier=True, **changes)
+    return Model(untrained(design, Grid(1, 1, len(classes)), seed, device), tuple(classes), model)
+
+
+def create_student(
+    model: str, classes: Sequence[str], *, seed: int = 0, device: str | None = None, **changes: Any
+) -> Model:
+    """The same early layers, to be pretrained by distillation. They take the detector's own input size."""
+    classifier = design_for(model, classifier=True, **changes)
+    assert isinstance(classifier, LayerDesign)
+    *layers, _average = classifier.layers
+    design = StudentDesign(layers=tuple(layers), size=design_for(model, **changes).size)
     return Model(untrained(design, Grid(1, 1, len(classes)), seed, device), tuple(classes), model)
 
 

@@ -17,6 +17,7 @@ from ..presets import design_for
 from ..system.devices import choose_device, one_thread_at_a_time
 from ..training.recipe import Recipe
 from .names import BUILTIN, File, builtin_name, find_weights
+from .own_program import load_in_order
 
 
 def load(
@@ -47,8 +48,8 @@ def load(
         network, classes = read_darknet(path, Path(cfg) if cfg else None, Path(names) if names else None)
     else:
         checkpoint = Checkpoint.read(path)
-        if checkpoint.design.is_classifier:
-            raise InputError(f"{path}: this is a classifier; train a detector from it with --start-from")
+        if not checkpoint.design.is_detector:
+            raise InputError(f"{path}: this is only pretrained; train a detector from it with --start-from")
         network = _network(checkpoint, path, backbone)
         classes = checkpoint.classes
         trained_on = checkpoint.trained_on
@@ -71,7 +72,7 @@ def load_run(folder: File, *, device: str | None = None, backbone: Folder = None
     path = find_weights(Path(folder, "last.safetensors"))
     checkpoint = Checkpoint.read(path)
     network = _network(checkpoint, path, backbone).to(choose_device(device))
-    kind = Model if checkpoint.design.is_classifier else Detector
+    kind = Detector if checkpoint.design.is_detector else Model
     with blame(path):
         settings = checkpoint.run["settings"]
         model = kind(network, checkpoint.classes, settings["model"], checkpoint.trained_on)
@@ -90,5 +91,8 @@ def _published(published: Published, path: Path) -> Network:
 def _network(checkpoint: Checkpoint, path: Path, backbone: Folder) -> Network:
     with blame(path), torch.random.fork_rng(devices=[]):
         network = checkpoint.design.build(checkpoint.grid, blank=True, backbone_folder=backbone)
-        network.body.load_state_dict(checkpoint.weights, assign=True)
+        if checkpoint.example is None:
+            network.body.load_state_dict(checkpoint.weights, assign=True)
+        else:
+            load_in_order(network, checkpoint)
     return network

@@ -65,7 +65,7 @@ def conv_cost(channels: int, filters: int, kernel: int, side: int) -> tuple[int,
     return weights + filters, 2 * weights * side**2
 
 
-def _layers(build: Function, *case: Any) -> Any:
+def describe_layers(build: Function, *case: Any) -> Any:
     """A line for each layer of the network that the function builds."""
     network = build(*case)
     if not isinstance(network, nn.Module):
@@ -88,6 +88,8 @@ def _describe(layer: Any) -> str:
             )
         case nn.LeakyReLU():
             return f"LeakyReLU slope {layer.negative_slope}"
+        case nn.BatchNorm2d():
+            return f"BatchNorm2d {layer.num_features}"
         case nn.Dropout():
             return f"Dropout {layer.p}"
         case nn.Unflatten():
@@ -150,7 +152,7 @@ def _conv(old: nn.Conv2d, **changes: Any) -> list[nn.Module]:
             _swap(_build_convolutions, nn.Conv2d, lambda old: [old, nn.BatchNorm2d(old.out_channels)])
         ),
     },
-    observe=_layers,
+    observe=describe_layers,
 )
 def build_convolutions(table: Table) -> nn.Sequential:
     return _build_convolutions(table)
@@ -177,7 +179,7 @@ def _heads(generator: Generator) -> Cases:
         "the dropout is missing.": (lambda *case: _swap(build_dense, nn.Dropout, lambda _: [])(*case)),
         "the output stays flat. End with nn.Unflatten(1, (S, S, 5 * B + C)).": (lambda *case: build_dense(*case)[:-1]),
     },
-    observe=_layers,
+    observe=describe_layers,
 )
 def build_dense(inputs: int, hidden: int, S: int, B: int, C: int) -> nn.Sequential:
     shape = S, S, 5 * B + C

@@ -1,0 +1,18 @@
+"""The workbook's diagrams. Each is drawn from code, with the real shapes and the library's own arithmetic."""
+
+import io
+
+from IPython import display as ipython
+
+from ...errors import InputError
+from . import boxes, networks, pipeline, stages  # noqa: F401 (importing them registers their diagrams)
+from .sketch import DIAGRAMS
+
+
+def diagram(name: str) -> None:
+    """Display one, with its alt text."""
+    if name not in DIAGRAMS:
+        raise InputError(f"no diagram is named {name!r}; there are: {', '.join(DIAGRAMS)}")
+    file = io.BytesIO()
+    DIAGRAMS[name].draw().finished().quantize(256).save(file, "PNG")
+    ipython.display(ipython.Image(file.getvalue(), width=860, alt=DIAGRAMS[name].description))
