@@ -42,7 +42,7 @@ def _arguments() -> dict[str, Any]:
     backbone, scores = Backbone("mobilenetv2_100.ra_in1k", 224).eval(), torch.linspace(1, 0, 40_000) ** 8
     ranking = Ranking(scores, torch.rand(40_000) < scores / 2, torch.randint(2500, (40_000,)), torch.ones(2500).long())
     return {
-        **{"picture": image, "truth": truth, "classes": voc.classes, "look": look, "output": look},
+        **{"image": image, "truth": truth, "classes": voc.classes, "look": look, "output": look},
         **{"detector": yolo_teach.load("shapes"), "detectors": {"YOLO": voc}, "candidates": look.candidates(0.01)},
         **{"detections": {"YOLO": results.detections()}, "truths": results.truths},
         **{"ranking": ranking, "ranked": {"made up": ranking}, "name": "person"},

@@ -28,7 +28,7 @@ FRAME, PROGRAM = ROOT / "course" / "frame.py", ROOT / "course" / "yolov1.py"
 COLAB_SET_UP = ROOT / "course" / "colab" / "set_up_colab.py"
 WORK = ROOT / "course" / "work"
 SWITCH_OFF, WIDGET = "REAL_DATA = False", "application/vnd.jupyter.widget-view+json"
-PRIVATE = "Run this cell to see pictures from the data set. They are not ours to publish.\n"
+PRIVATE = "Run this cell to see images from the data set. They are not ours to publish.\n"
 COLAB = "https://colab.research.google.com"
 SOLUTION = re.compile(r"^( *)# BEGIN SOLUTION\n(.*?)\n *# END SOLUTION$", re.MULTILINE | re.DOTALL)
 BLANK = r"\1raise NotImplementedError  # replace this line with your code"
@@ -125,14 +125,14 @@ def run(source: Path) -> NotebookNode:
 
 
 def build(source: Path, again: bool) -> None:
-    """The solved edition keeps all its outputs, with stills for widgets; the learner's, only its opening picture."""
+    """The solved edition keeps its outputs, with stills for widgets; the learner's, its opening image and diagrams."""
     solved, learner, path = edition(source, solved=True), edition(source, solved=False), SOLVED / f"{source.stem}.ipynb"
     done = nbformat.read(path, as_version=4) if path.exists() and not again else None
     if not done or [cell.source for cell in code(done)] != [cell.source for cell in code(solved)]:
         done = run(source)
     for result, cell, blank in zip(code(done), code(solved), code(learner), strict=True):
         cell.outputs, cell.execution_count = result.outputs, result.execution_count
-        if "opening" in cell.metadata.get("tags", []):
+        if "opening" in cell.metadata.get("tags", []) or cell.source.startswith("diagram("):
             blank.outputs = result.outputs
     for folder, notebook in ((SOLVED, solved), (LEARNER, learner)):
         nbformat.write(notebook, folder / f"{source.stem}.ipynb")

@@ -212,7 +212,8 @@ class Accelerated(nn.Module):
         self.network = network.to(self.device)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        with torch.autocast("cpu", enabled=torch.cpu.get_capabilities().get("avx512_bf16", False)):
+        has_16_bits = torch.cpu.get_capabilities().get("avx512_bf16", False)
+        with torch.autocast("cpu", enabled=has_16_bits and self.training):  # `eval()` ends that
             return self.network(inputs.to(self.device).float()).float().cpu()
 
 

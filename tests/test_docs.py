@@ -33,6 +33,8 @@ ELSEWHERE = {
     "conda ": "full/test_installs.py",
     "jupyter lab": "full/test_installs.py",
     "python -m yolo_teach.app": "full/test_installs.py",
+    "python yolov1.py": "lessons/test_assemble.py",
+    "cat parts": "test_benchmarks.py",
     "python benchmarks/": "test_benchmarks.py",
 }
 
@@ -65,6 +67,7 @@ def desk(voc_folder, tmp_path, monkeypatch):
     for name in ("dog.jpg", "cat.heic"):
         photo().resize((200, 150)).save(name)
     Path("submissions").mkdir()
+    Path("my-notebooks").mkdir()
     nbformat.write(nbformat.v4.new_notebook(), "submissions/01_boxes.ipynb")
 
     def narrow(name, **changes):

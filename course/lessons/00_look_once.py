@@ -8,23 +8,29 @@
 
 # %% tags=["opening"]
 import yolo_teach
-from yolo_teach.lessons import cell_explorer, check, pipeline_explorer, show, use
+from yolo_teach.lessons import cell_explorer, check, diagram, pipeline_explorer, show, use
 from yolo_teach.plots import draw_detections
 
 detector = yolo_teach.load("voc")
-picture = yolo_teach.photo("dog")
-detections = detector(picture)
+image = yolo_teach.photo("dog")
+detections = detector(image)
 
-show(draw_detections(picture, detections))
+show(draw_detections(image, detections))
 detections
 
 # %% [markdown]
-# You have just run a YOLO detector. Each row of its answer is a class, a **score** from 0 to 1, and a **box**
+# You have just run a YOLO detector. Running a trained network is called **inference**, and each row of its answer is a
+# **detection**: a class, a **score** from 0 to 1, and a **bounding box**, or box for short. A box is
 # `[x1, y1, x2, y2]`: the top-left and bottom-right corners in pixels, with y growing downwards.
+#
+# **How this detector differs from the paper's.** `voc` has the paper's grid, loss and decoding, so all that this lesson
+# shows is true of YOLOv1. Its network is another one. It stands on DINOv2, a pretrained transformer from 2023, and its
+# last layers use attention and a module that measures how far an object extends. The course does not teach those parts.
+# In lesson 05 you will run the paper's own architecture, and write a plain network that scores nearly as well as `voc`.
 #
 # In about **30 minutes** you will be able to
 #
-# - read every number that the network gives for one place in the picture;
+# - read every number that the network gives for one place in the image;
 # - compute a detection's score from those numbers, with your own code;
 # - name the steps that lead from the network's output to the list above.
 #
@@ -34,16 +40,20 @@ detections
 # ## 1. One look, one tensor
 #
 # A photo may hold no objects or forty, yet a network's output has a fixed size. Earlier detectors such as R-CNN got
-# round that by cutting about two thousand regions out of the picture and running a classifier on each. YOLO, *You Only
-# Look Once* (Redmon, Divvala, Girshick and Farhadi, 2016), runs its network a single time, on the whole picture, and has
-# it fill in a form with a fixed number of fields.
+# round that by cutting about two thousand regions out of the image and running a classifier on each. YOLO, *You Only
+# Look Once* (Redmon, Divvala, Girshick and Farhadi, 2016), makes one **forward pass** through its network, on the whole
+# image, and has it fill in a tensor of fixed size. All the rest is arithmetic.
+
+# %%
+diagram("pipeline")
+
+# %% [markdown]
+# The tensor is a grid of $S \times S$ **cells** laid over the image, and there is one rule:
 #
-# The form is a grid of $S \times S$ **cells** laid over the picture, and there is one rule:
+# > The cell that holds an object's **centre** is responsible for that object.
 #
-# > The cell that holds an object's **centre** answers for that object.
-#
-# Every cell offers $B$ boxes, of five numbers each, and one probability for each of $C$ classes. So the output is a
-# tensor of shape
+# Every cell has $B$ **box predictors**, which give five numbers each, and one probability for each of $C$ classes. So
+# the output is a tensor of shape
 #
 # $$S \times S \times (5B + C).$$
 #
@@ -52,24 +62,30 @@ detections
 # **Predict:** how many numbers does one cell hold? Would a photo of an empty beach give fewer?
 
 # %%
-look = detector.look(picture)  # runs the network once, and keeps all that it said
+look = detector.look(image)  # runs the network once, and keeps all that it said
 
 print("shape:  ", tuple(look.tensor.shape))
 print("numbers:", look.tensor.numel())
 print("classes:", ", ".join(look.classes))
 
 # %% [markdown]
-# A cell holds $5 \cdot 2 + 20 = 30$ numbers, and an empty beach gives exactly as many. The network cannot leave a field
-# blank. It can only write in it that nothing is there.
+# A cell holds $5 \cdot 2 + 20 = 30$ numbers, and an empty beach gives exactly as many. The network cannot leave an
+# output blank. It can only say with it that nothing is there.
 #
 # ## 2. Inside a cell
 #
 # `look.tensor[row, column]` is one cell. Rows count from the top and columns from the left, both from 0.
+
+# %%
+diagram("tensor")
+
+# %% [markdown]
+# What they mean:
 #
 # | Positions | Hold | Meaning |
 # |---|---|---|
 # | 0, 1 | box 0: $x$, $y$ | where its centre lies **within the cell**, from 0 (left, top) to 1 (right, bottom) |
-# | 2, 3 | box 0: $\sqrt{w}$, $\sqrt{h}$ | square them to get its width and height as shares of the **whole picture** |
+# | 2, 3 | box 0: $\sqrt{w}$, $\sqrt{h}$ | square them to get its width and height as fractions of the **whole image** |
 # | 4 | box 0: confidence | high if an object is centred in this cell *and* this box fits it well |
 # | 5 to 9 | box 1 | the same five numbers for a second attempt |
 # | 10 to 29 | class probabilities | *if* an object is centred here, which class it is; both boxes share them |
@@ -77,13 +93,13 @@ print("classes:", ", ".join(look.classes))
 # Why roots? Being ten pixels out matters more for a small box than for a large one, and comparing roots makes training
 # treat it so.
 #
-# **On paper.** Take a picture of 700 × 700 pixels, so that a cell is 100 × 100. In row 4, column 1, a box reads
+# **On paper.** Take an image of 700 × 700 pixels, so that a cell is 100 × 100. In row 4, column 1, a box reads
 # $x = 0.5$, $y = 0.2$, $\sqrt{w} = 0.5$, $\sqrt{h} = 0.8$. Where is its centre, and how large is it?
 #
 # <details><summary>Answer</summary>
 #
-# The centre is $(1 + 0.5) \cdot 100 = 150$ pixels from the left and $(4 + 0.2) \cdot 100 = 420$ from the top. The box is
-# $0.5^2 \cdot 700 = 175$ pixels wide and $0.8^2 \cdot 700 = 448$ high: far larger than its cell.
+# The centre is $(1 + 0.5) \cdot 100 = 150$ pixels from the left and $(4 + 0.2) \cdot 100 = 420$ from the top. The box
+# is $0.5^2 \cdot 700 = 175$ pixels wide and $0.8^2 \cdot 700 = 448$ high: far larger than its cell.
 #
 # </details>
 
@@ -92,28 +108,30 @@ print("classes:", ", ".join(look.classes))
 #
 # **Predict, then move the sliders:**
 #
-# 1. Which cell answers for the dog: the one on its face, or another?
+# 1. Which cell is responsible for the dog: the one on its face, or another?
 # 2. Row 0, column 0 holds no object's centre. Does it still give boxes? Does it still name a class?
 # 3. Go one cell to the left of the dog's cell, which shows plenty of dog too. Which changes more, the class
 #    probabilities or the confidences?
 
 # %%
-cell_explorer(picture, look)
+cell_explorer(image, look)
 
 # %% [markdown]
 # <details><summary>What you should have seen</summary>
 #
 # 1. The cell at the middle of the dog's box, well below its face. A cell *answers* for one small place, but it *sees*
-#    the whole picture. That is how it can draw a box around parts of the dog that lie several cells away.
+#    the whole image. That is how it can draw a box around parts of the dog that lie several cells away.
 # 2. Yes to both. Its confidences are near 0, and that alone says "nothing here". Training never corrects the class
 #    probabilities of an empty cell, so they can be anything.
-# 3. The confidences. The class probabilities answer "what would it be?", and the confidence answers "is its centre here,
-#    and does my box fit?". If a centre lies close to a grid line, the cells on both sides may claim it.
-#
-# You may also have met a number below 0 or above 1. YOLOv1's last layer is linear, with no sigmoid or softmax, so
-# training pulls these numbers towards that range but nothing holds them in it.
+# 3. The confidences. The class probabilities answer "what would it be?", and the confidence answers "is its centre
+#    here, and does my box fit?". If a centre lies close to a grid line, the cells on both sides may claim it.
 #
 # </details>
+#
+# So a cell is responsible for one small place, but it *sees* the whole image, and every cell always gives boxes and
+# classes. A low confidence is the only way to say "nothing here". You may also have met a number below 0 or above 1.
+# YOLOv1's last layer is linear, with no sigmoid or softmax, so training pulls these numbers towards that range but
+# nothing holds them in it.
 #
 # ## 3. The score
 #
@@ -123,8 +141,9 @@ cell_explorer(picture, look)
 # $$\text{score}(\text{box}, \text{class}) = \underbrace{\Pr(\text{object}) \cdot \text{IoU}}_{\text{the box's confidence}} \times \underbrace{\Pr(\text{class} \mid \text{object})}_{\text{the cell's class probability}}$$
 #
 # **IoU**, intersection over union, measures how well two boxes agree: the area that they share, divided by the area
-# that they cover together. It is 1 for equal boxes and 0 for boxes that do not touch. The network does not know the
-# true box, of course. It was trained to *estimate* the product $\Pr(\text{object}) \cdot \text{IoU}$, as one number.
+# that they cover together. It is 1 for equal boxes and 0 for boxes that do not touch. Here it compares the predicted
+# box with the **ground truth**, the box that a person drew around the object. At inference the network does not know
+# that, of course. It was trained to *estimate* the product $\Pr(\text{object}) \cdot \text{IoU}$, as one number.
 #
 # **On paper.** Suppose there are only three classes. A cell's two confidences are 0.8 and 0.5, and its class
 # probabilities are 0.1, 0.7 and 0.2. Every box is paired with every class:
@@ -190,14 +209,11 @@ threshold = 0.1
 
 for row in range(7):
     for column in range(7):
-        cell = look.tensor[row, column].clamp(
-            0, 1
-        )  # or two negative numbers would make a positive score
+        cell = look.tensor[row, column].clamp(0, 1)  # or two negatives would make a positive
         scores = scores_of(cell)
         for box, label in torch.nonzero(scores > threshold).tolist():
-            print(
-                f"row {row}, column {column}, box {box}: {look.classes[label]:<10} {scores[box, label]:.2f}"
-            )
+            name, score = look.classes[label], scores[box, label]
+            print(f"row {row}, column {column}, box {box}: {name:<10} {score:.2f}")
 
 # %% [markdown]
 # The scores at the top of this lesson are among these lines: you have computed them yourself. But some objects appear
@@ -205,7 +221,7 @@ for row in range(7):
 #
 # ## 4. From the tensor to the detections
 #
-# **Non-maximum suppression** (NMS) removes those repeats. For each class it takes the box with the best score, drops
+# **Non-maximum suppression** (NMS) removes those duplicates. For each class it takes the box with the best score, drops
 # every other box whose IoU with it is above a limit, and goes on with the best box that is left.
 #
 # That completes the pipeline. Click through its five steps below. The network does not run again while you do: all of
@@ -218,13 +234,14 @@ for row in range(7):
 # 3. Set the IoU limit to 0, so that any overlap is too much. The dog and the bicycle overlap. Will one of them go?
 
 # %%
-pipeline_explorer(picture, look)
+pipeline_explorer(image, look)
 
 # %% [markdown]
 # <details><summary>What you should have seen</summary>
 #
-# 1. On one photo you may find one, by luck. A threshold cannot tell a strong object's repeat from a weak object's only
-#    box, so in general it keeps the first or loses the second. NMS can tell, because it looks at where the boxes are.
+# 1. On one photo you may find one, by luck. A threshold cannot tell a strong object's duplicate from a weak object's
+#    only box, so in general it keeps the first or loses the second. NMS can tell, because it looks at where the boxes
+#    are.
 # 2. No IoU is above 1, so nothing is dropped, and you see the same boxes as at *Threshold*.
 # 3. Both stay. NMS compares boxes of the same class only.
 #
@@ -245,22 +262,18 @@ other = yolo_teach.photo("kite")
 pipeline_explorer(other, detector.look(other), step="NMS")
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # It misses most of the distant people. A cell is taught one object at a time, so small things that crowd together are
 # YOLOv1's best-known weakness. As for the kites, lower the threshold, or look at the *Class map*: the detector can only
 # ignore them or give them one of its twenty names. It has no way to say "something else".
-#
-# </details>
 #
 # ## What you have disproved
 #
 # | One often reads | You saw |
 # |---|---|
-# | A cell sees only its own patch of the picture. | One cell boxed the whole dog. Only the centre has to lie inside it. |
+# | A cell sees only its own patch of the image. | One cell boxed the whole dog. Only the centre has to lie inside it. |
 # | Only cells with an object predict boxes and classes. | Every cell always does. Low confidence is what silences it. |
 # | The grid gives 49 boxes, one for each cell. | It gives $7 \cdot 7 \cdot 2 = 98$, and each is scored for every class. |
-# | The network, or the threshold, removes repeats. | NMS does, after the network has finished. |
+# | The network, or the threshold, removes duplicates. | NMS does, after the network has finished. |
 #
 # ## Recall
 #
@@ -287,10 +300,8 @@ pipeline_explorer(other, detector.look(other), step="NMS")
 #
 # ## Read next
 #
-# `yolo_teach/grid.py` holds the cell's layout, and your exercise as `Decoded.scores`. `yolo_teach/families/output.py` is the
-# threshold and NMS. To click on cells instead of sliding to them, run the app: `python start.py app`. Lesson 01
+# `yolo_teach/grid.py` holds the cell's layout, and your exercise as `Decoded.scores`. `yolo_teach/families/output.py`
+# is the threshold and NMS. To click on cells instead of sliding to them, run the app: `python start.py app`. Lesson 01
 # begins to build all this from its smallest part, the box.
 #
-# *The detector `voc` has the paper's grid, loss and decoding. Its network is not the paper's: it is a small head, which
-# this project trained on VOC2007, on top of a pretrained backbone called DINOv2. The photos come with Darknet, by Joseph
-# Redmon.*
+# *The photos come with Darknet, by Joseph Redmon.*

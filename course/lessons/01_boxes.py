@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 01 · Boxes, and a network that draws one
 #
-# **Here are two boxes around a dog. How wrong is the orange one, as a number?**
+# **Here are two bounding boxes around a dog: the ground truth, and a guess. How wrong is the guess, as a number?**
 
 # %% tags=["opening"]
 import matplotlib.pyplot as plt
@@ -11,6 +11,7 @@ from torch import nn
 from yolo_teach.lessons import (
     budget,
     check,
+    diagram,
     get_data,
     get_shapes,
     is_on,
@@ -22,14 +23,15 @@ from yolo_teach.lessons import (
 from yolo_teach.lessons.explorers import boxes as explore
 from yolo_teach.plots import draw_boxes
 
-picture, truth = labelled_photo("dog")
+image, truth = labelled_photo("dog")
 dog = truth.boxes[0]
 guess = torch.tensor([170.0, 180.0, 380.0, 500.0])
-show(draw_boxes(picture, {"guess": guess, "truth": dog}))
+show(draw_boxes(image, {"guess": guess, "ground truth": dog}))
 
 # %% [markdown]
-# Everything in this course rests on that number. It decides which box learns from which object, which boxes are
-# repeats, and whether a detector is any good. In about **75 minutes** you will be able to
+# Everything in this course rests on that number. (The ground truth of a data set is drawn by people. For the few photos
+# that come with this course it is model-labelled.) It decides which box learns from which object, which boxes are
+# duplicates, and whether a detector is any good. In about **75 minutes** you will be able to
 #
 # - convert a box between the formats that data sets use;
 # - compute intersection over union, for many boxes at once;
@@ -41,7 +43,7 @@ show(draw_boxes(picture, {"guess": guess, "truth": dog}))
 #
 # ## 1. Four numbers, several ways
 #
-# A box has sides parallel to the picture's, so four numbers fix it. Unfortunately people disagree on which four.
+# A box has sides parallel to the image's, so four numbers fix it. Unfortunately people disagree on which four.
 #
 # | Format | Numbers | Good for |
 # |---|---|---|
@@ -49,7 +51,7 @@ show(draw_boxes(picture, {"guess": guess, "truth": dog}))
 # | corner and size | $x_1, y_1, w, h$ | the files of COCO, a large data set |
 # | centre and size | $c_x, c_y, w, h$ | predicting: *where* and *how large* are separate questions |
 #
-# In all of them $x$ grows to the right and $y$ grows **downwards**, from the top-left corner of the picture. Nothing in
+# In all of them $x$ grows to the right and $y$ grows **downwards**, from the top-left corner of the image. Nothing in
 # a tensor says which format it holds, and a mix-up raises no error: you just get boxes in strange places. So this
 # library keeps corners everywhere, and converts at the last moment:
 #
@@ -62,7 +64,7 @@ show(draw_boxes(picture, {"guess": guess, "truth": dog}))
 # **On paper.** The corners $(10, 20, 50, 80)$ have the centre $(30, 50)$ and the size $40 \times 60$.
 #
 # **Predict, then move the sliders.** Which numbers change when you move the box to the right? Which of the four rows
-# stays the same when you resize the picture?
+# stays the same when you resize the image?
 
 # %%
 explore.formats()
@@ -71,7 +73,7 @@ explore.formats()
 # <details><summary>What you should have seen</summary>
 #
 # Moving the box changes two of the corner numbers, $x_1$ and $x_2$, but only one number in the other formats. Resizing
-# the picture changes every row but the last, which is measured in shares of the picture.
+# the image changes every row but the last, which is measured in fractions of the image.
 #
 # </details>
 #
@@ -132,14 +134,14 @@ check(to_corners)
 #
 # </details>
 #
-# ## 2. Shares of the picture
+# ## 2. Normalised coordinates
 #
-# A network takes pictures of one size, so every photo is stretched to a square first. Its boxes must stretch with it.
-# The easy way is to stop using pixels: divide every $x$ by the picture's width and every $y$ by its height. We call the
-# result a **unit box**. It is the same for every size of the picture, and its numbers lie between 0 and 1, which suits
-# a network.
+# A network takes images of one size, so every photo is stretched to a square first. Its boxes must stretch with it.
+# The easy way is to stop using pixels: divide every $x$ by the image's width and every $y$ by its height. These are
+# **normalised coordinates**. (In code, the course calls such boxes `unit_boxes`, as they lie in the unit square.) They
+# are the same for every size of the image, and lie between 0 and 1, which suits a network.
 #
-# **On paper.** In a picture of $400 \times 200$, the box $(100, 100, 300, 150)$ becomes $(0.25, 0.5, 0.75, 0.75)$.
+# **On paper.** In an image of $400 \times 200$, the box $(100, 100, 300, 150)$ becomes $(0.25, 0.5, 0.75, 0.75)$.
 #
 # ### Exercise: normalise (4 minutes)
 
@@ -167,12 +169,12 @@ check(to_unit)
 # </details>
 #
 # A label file in YOLO's own format has a line for each object: a class *number*, counted from 0, and then the centre
-# and size as shares. You can now write the dog's line.
+# and size, normalised. You can now write the dog's line.
 
 # %%
 to_centre, to_corners, to_unit = use("to_centre"), use("to_corners"), use("to_unit")
 
-numbers = to_centre(to_unit(dog, *picture.size))
+numbers = to_centre(to_unit(dog, *image.size))
 print(int(truth.labels[0]), *(f"{x:.4f}" for x in numbers))
 
 # %% [markdown]
@@ -184,19 +186,23 @@ print(int(truth.labels[0]), *(f"{x:.4f}" for x in numbers))
 #
 # $$\text{IoU}(a, b) = \frac{\text{area that both cover}}{\text{area that either covers}} = \frac{I}{\text{area}(a) + \text{area}(b) - I}.$$
 #
-# The sum of the two areas counts the shared part $I$ twice, which is why it is subtracted once. The shared part is
-# itself a box. Its left edge is the *larger* of the two left edges, and its right edge the *smaller* of the two right
-# edges; likewise top and bottom. If its width or height comes out negative, the boxes do not meet.
+# The sum of the two areas counts the **intersection** $I$ twice, which is why the **union** subtracts it once. The
+# intersection is itself a box. Its left edge is the *larger* of the two left edges, and its right edge the *smaller* of
+# the two right edges; likewise top and bottom. If its width or height comes out negative, the boxes do not meet.
 #
-# **On paper.** For $a = (0, 0, 4, 4)$ and $b = (2, 1, 6, 5)$ the shared box is $(2, 1, 4, 4)$, of area 6. Both boxes
+# **On paper.** For $a = (0, 0, 4, 4)$ and $b = (2, 1, 6, 5)$ the intersection is $(2, 1, 4, 4)$, of area 6. Both boxes
 # have area 16, so the IoU is $6 / (16 + 16 - 6) \approx 0.23$.
-#
+
+# %%
+diagram("intersection_over_union")
+
+# %% [markdown]
 # **Predict, then move the sliders.** The PASCAL VOC benchmark counts an object as found at an IoU of 0.5. Set the
 # slider *down* to 0 first.
 #
 # 1. How far to the right can a box of the right size slip and still count? Half its width?
 # 2. Centre the box. What is the IoU when its sides are 1.4 times too long?
-# 3. Does IoU tell a near miss from a far one?
+# 3. Does IoU tell a near box from a far one?
 
 # %%
 explore.overlap()
@@ -210,11 +216,14 @@ explore.overlap()
 #
 # </details>
 #
+# Keep two things in mind. An IoU of 0.5 is quite a loose fit. And among boxes that do not touch an object, IoU cannot
+# say which is nearer.
+#
 # ### Exercise: IoU (15 minutes)
 #
 # Write it without loops or `if`, so that it works pair by pair on whole tensors. Two details: clamp each *side* of the
-# shared box at 0, and make sure that two boxes with no area give 0 and not `nan`. The boxes may be tiny unit boxes, so
-# guard the division with something really small, such as `1e-12`.
+# intersection at 0, and make sure that two boxes with no area give 0 and not `nan`. The boxes may be tiny normalised
+# boxes, so guard the division with something really small, such as `1e-12`.
 
 
 # %%
@@ -233,7 +242,7 @@ def iou(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
 check(iou)
 
 # %% [markdown]
-# <details><summary>Hint 1: the shared box</summary>
+# <details><summary>Hint 1: the intersection</summary>
 #
 # `torch.maximum(a[..., :2], b[..., :2])` is its top-left corner. `torch.minimum` of the other corners is its
 # bottom-right.
@@ -246,7 +255,7 @@ check(iou)
 # </details>
 # <details><summary>Hint 3: the division</summary>
 #
-# `shared / (area_a + area_b - shared).clamp(min=1e-12)`
+# `intersection / (area_a + area_b - intersection).clamp(min=1e-12)`
 #
 # </details>
 #
@@ -263,18 +272,18 @@ print(iou(truth.boxes[:, None], truth.boxes).round(decimals=2))
 # %% [markdown]
 # ## 4. A network that draws one box
 #
-# A classifier ends in one output for each class. Give it four outputs instead, train them to equal a unit box, and it
-# *localises*. This is **regression**: predicting numbers, not choosing among names. YOLO's idea is to treat all of
-# detection that way, so it pays to see the simplest case work, and then fail.
+# A classifier ends in one output for each class. Give it four outputs instead, train them to equal a normalised box,
+# and it *localises*. This is **regression**: predicting numbers, not choosing among names. YOLO's idea is to treat all
+# of detection that way, so it pays to see the simplest case work, and then fail.
 #
-# ### Three sets of pictures
+# ### Three sets of images
 #
-# We start on generated pictures with one shape each, and turn to photos in section 6. The pictures are split three
-# ways, and each part has one job:
+# We start on generated images with one shape each, and turn to photos in section 6. The images are split three
+# ways, into a **training set**, a **validation set** and a **test set**. Each has one job:
 #
-# | Part | Is used to | So its score is |
+# | Set | Is used to | So its score is |
 # |---|---|---|
-# | train | set the weights | far too good |
+# | training | set the weights | far too good |
 # | validation | make *our* choices, such as when to stop | a little too good, because we picked its luckiest moment |
 # | test | report the result, once | honest |
 
@@ -288,23 +297,23 @@ test = get_shapes(one_shape, 40, seed=2)
 print(f"train {len(train)}, validation {len(val)}, test {len(test)}")
 show_row(
     [
-        draw_boxes(yolo_teach.read_picture(each.path), {"truth": each.truth.boxes}, 160)
+        draw_boxes(yolo_teach.read_picture(each.path), {"ground truth": each.truth.boxes}, 160)
         for each in train.samples[:5]
     ],
     height=160,
 )
 
 # %% [markdown]
-# ### Borrowed eyes
+# ### A pretrained backbone
 #
-# So few pictures could never teach a network to see. So we borrow MobileNetV2, which has learned to classify ImageNet,
-# cut off its last layer, and **freeze** it. That is *transfer learning*, and the borrowed part is the **backbone**. It
-# turns a picture of $224 \times 224$ into a map of $7 \times 7$ places, with 1,280 features at each. It expects RGB,
+# So few images could never teach a network to see. So we borrow MobileNetV2, which has learned to classify ImageNet,
+# cut off its last layer, and **freeze** it. That is **transfer learning**, and the borrowed part is the **backbone**.
+# It turns an image of $224 \times 224$ into a map of $7 \times 7$ places, with 1,280 features at each. It expects RGB,
 # normalised as it was in its own training; `Backbone` sees to that.
 #
-# A frozen network always gives the same features for the same picture, so we compute them once. For the training
-# pictures we add seven zoomed, shifted and mirrored copies, with their boxes moved to match; lesson 07 explains how.
-# The next cell takes about half a minute, and the first time it downloads 14 MB.
+# A frozen network always gives the same features for the same image, so we compute them once. For the training
+# images we add seven zoomed, shifted and flipped copies, with their boxes moved to match. That is *augmentation*,
+# which lesson 07 explains. The next cell takes about half a minute, and the first time it downloads 14 MB.
 
 # %%
 from yolo_teach.boxes import area
@@ -316,12 +325,12 @@ from yolo_teach.models.network import Design
 backbone = Backbone("mobilenetv2_100.ra_in1k", size=224).eval().requires_grad_(False)
 
 
-def to_pixels(picture):
-    return to_input(picture, Design(size=224))  # [3, 224, 224], stretched to a square
+def to_pixels(image):
+    return to_input(image, Design(size=224))  # [3, 224, 224], stretched to a square
 
 
 def prepare(dataset, copies=0):
-    """Features [N, 1280, 7, 7], and the largest object's unit box [N, 4], for each picture and its
+    """Features [N, 1280, 7, 7], and the largest object's normalised box [N, 4], for each image and its
     changed copies.
     """
     pixels = torch.stack([to_pixels(yolo_teach.read_picture(each.path)) for each in dataset])
@@ -385,8 +394,8 @@ def averaging_head():
 # %% [markdown]
 # ### When to stop
 #
-# One pass over the training pictures is an **epoch**. At first each epoch helps on new pictures too. Later the head
-# only learns its training pictures by heart, and the validation score stalls or falls. **Early stopping** watches that
+# One pass over the training images is an **epoch**. At first each epoch helps on new images too. Later the head
+# only learns its training images by heart, and the validation score stalls or falls. **Early stopping** watches that
 # score, gives up when it has not improved for a number of epochs called the *patience*, and goes back to the best
 # weights.
 #
@@ -424,7 +433,7 @@ check(should_stop)
 # The loop below is the one that every PyTorch program has. Its loss is the mean absolute error of the four outputs.
 # Both heads train in under half a minute.
 #
-# **Predict:** a "network" that ignores the picture could always answer with the average training box. What mean IoU
+# **Predict:** a "network" that ignores the image could always answer with the average training box. What mean IoU
 # would it get? No result means anything until it beats that **baseline**.
 
 # %%
@@ -463,7 +472,7 @@ def fit(make_head, parts):
 def experiment(parts, title):
     constant = parts["train"][1].mean(dim=0)
     print(
-        f"Mean IoU on the test pictures\n  a constant box:  {iou(constant, parts['test'][1]).mean():.3f}"
+        f"Mean IoU on the test images\n  a constant box:  {iou(constant, parts['test'][1]).mean():.3f}"
     )
     _, axes = plt.subplots(figsize=(7, 3.4), layout="constrained")
     for name, make_head, colour in (
@@ -485,46 +494,41 @@ head = experiment(parts, "One shape")
 
 # %% [markdown]
 # Read the chart in pairs. The gap between a dashed line and its solid one is what the head has learned by heart. Each
-# run ends eight epochs after its solid line peaked, or at the limit of 40. The averaging head is not blind, since a
-# convolutional network leaks some position through the zeros that pad its edges, but it is clearly the worse of the
-# two.
+# run ends eight epochs after its solid line peaked, or at the limit of 40. The averaging head beats the constant box,
+# so the features must hold some position, but it is the worse of the two.
 #
 # ## 5. Where it breaks
 #
 # The head works, so let us give it something slightly harder.
 #
-# **Predict, then move the sliders.** With two shapes in the picture, will the box go around one of them, around both,
+# **Predict, then move the sliders.** With two shapes in the image, will the box go around one of them, around both,
 # or somewhere else? Set the second's size to 0 to see one alone.
 
 
 # %%
-def predict(picture):
-    return head(backbone(to_pixels(picture)[None]))[0].detach()
+def predict(image):
+    return head(backbone(to_pixels(image)[None]))[0].detach()
 
 
 sample = test[0]
 explore.two_objects(predict, yolo_teach.read_picture(sample.path), sample.truth.boxes[0])
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
+# With two shapes of similar size, the box takes in parts of both and fits neither. This head never saw two shapes, but
+# training on such images could not cure it: whichever object it chose, four outputs cannot hold two boxes.
 #
-# With two shapes of similar size, the box takes in parts of both and fits neither. More training on such pictures would
-# not cure that. If either shape may be the answer, the smallest average error lies with a compromise, and four outputs
-# cannot hold two boxes in any case.
-#
-# Nor can they hold none. On an empty picture this network still draws a box, and it has no output with which to say
+# Nor can they hold none. On an empty image this network still draws a box, and it has no output with which to say
 # that it does not mean it.
 #
-# </details>
-#
 # A detector has to give *any number* of boxes, each with a class and a measure of belief. Why not eight outputs for two
-# boxes? Because nothing says which object belongs in which four, and the network would again be pulled towards both.
-# The next two lessons show the two ways out: look at many regions one by one, or give every object a fixed address.
+# boxes? Because nothing says which object belongs in which four, so each output would be pulled now towards one object
+# and now towards the other. The next two lessons show the two ways out: look at many regions one by one, or give every
+# object a fixed address.
 #
 # ## 6. Real photos: raccoons
 #
 # Dat Tran's raccoon set has 200 photos, nearly all of one animal; where there are more, we take the largest. Its labels
-# are CSV files, one for training and one for testing. We cut the validation pictures from the first, and leave the
+# are CSV files, one for training and one for testing. We cut the validation images from the first, and leave the
 # second alone until the end.
 #
 # This takes about a minute. Expect a mean IoU a little above 0.7. A constant box does much better here than on shapes.
@@ -547,7 +551,10 @@ if is_on(REAL_DATA):
     drawings = [
         draw_boxes(
             each,
-            {"guess": predict(each) * torch.tensor(each.size * 2), "truth": test[k].truth.boxes},
+            {
+                "guess": predict(each) * torch.tensor(each.size * 2),
+                "ground truth": test[k].truth.boxes,
+            },
             320,
         )
         for k, each in zip(chosen, photos, strict=True)
@@ -555,23 +562,19 @@ if is_on(REAL_DATA):
     show_row(drawings, [f"IoU {fits[k]:.2f}" for k in chosen], height=180)
 
 # %% [markdown]
-# <details><summary>Why the constant box does so well</summary>
-#
 # People who photograph a raccoon put it in the middle and fill the frame with it. Every data set has such habits, and a
 # baseline is how you find out how much of a score they explain.
-#
-# </details>
 #
 # ## What you have disproved
 #
 # | One often reads | You saw |
 # |---|---|
 # | Regressing a box is object detection. | It is localisation. It has no classes, no scores, and no way to give two boxes or none. |
-# | Mean IoU scores a detector. | It needs exactly one box for each object. Misses and repeats need lesson 08. |
+# | Mean IoU scores a detector. | It needs exactly one box for each object. Missed objects and duplicates need lesson 08. |
 # | IoU needs a "+ 1" in every width. | Only if coordinates are the numbers of whole pixels, both ends included. |
-# | Boxes must be whole numbers. | Unit boxes are all fractions. |
+# | Boxes must be whole numbers. | Normalised coordinates are all fractions. |
 # | A classifier's averaging head will do. | It discards position, and scored lower. |
-# | The pictures that chose when to stop give a test score. | They took part in a choice. That is what the third set is for. |
+# | The images that chose when to stop give a test score. | They took part in a choice. That is what the third set is for. |
 #
 # ## Recall
 #
@@ -580,19 +583,19 @@ if is_on(REAL_DATA):
 # 0.25: the intersection is the small box, and the union is the large one.
 #
 # </details>
-# <details><summary>2. Does the IoU of two boxes change when the picture is stretched to a square?</summary>
+# <details><summary>2. Does the IoU of two boxes change when the image is stretched to a square?</summary>
 #
-# No. Every area is multiplied by the same factor. That is why we can compute it on unit boxes.
+# No. Every area is multiplied by the same factor. That is why we can compute it on normalised boxes.
 #
 # </details>
-# <details><summary>3. Why clamp the two sides of the shared box, and not its area?</summary>
+# <details><summary>3. Why clamp the two sides of the intersection, and not its area?</summary>
 #
 # For boxes that are apart in both x and y, both sides are negative, and their product is positive.
 #
 # </details>
 # <details><summary>4. You try twenty heads and report the best test score. What is wrong?</summary>
 #
-# The test pictures have become validation pictures. Choose on validation, and score the chosen head on test.
+# The test images have become validation images. Choose on validation, and score the chosen head on test.
 #
 # </details>
 #

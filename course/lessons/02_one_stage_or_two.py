@@ -14,6 +14,7 @@ import yolo_teach
 from yolo_teach.lessons import (
     budget,
     check,
+    diagram,
     get_data,
     get_results,
     is_on,
@@ -23,30 +24,32 @@ from yolo_teach.lessons import (
     use,
 )
 from yolo_teach.lessons.explorers import stages as explore
-from yolo_teach.plots import draw_detections
+from yolo_teach.plots import draw_boxes, draw_detections
 
-yolo, two_stage = yolo_teach.load("one-stage"), yolo_teach.load("two-stage")
-picture, truth = labelled_photo("dog")
+yolo = yolo_teach.load("one-stage", device="cpu")
+two_stage = yolo_teach.load("two-stage", device="cpu")
+image, truth = labelled_photo("dog")
 show_row(
-    [draw_detections(picture, each(picture), 480) for each in (yolo, two_stage)],
+    [draw_detections(image, each(image), 480) for each in (yolo, two_stage)],
     ["YOLO", "two-stage"],
     330,
 )
 
 # %% [markdown]
 # Lesson 01 ended with a network that can draw only one box. Before YOLO, the way to find many objects was to turn
-# detection into classification: cut out region after region, and ask of each what it shows. In about **60 minutes** you
+# detection into classification: cut out region after region, and ask of each what it shows. In about **85 minutes** you
 # will be able to
 #
 # - build a sliding-window detector, and say why it is slow;
 # - explain what a proposal is, and measure how good proposals are;
-# - follow the steps from R-CNN to Faster R-CNN, and run a real one stage by stage;
+# - follow the steps from R-CNN to Faster R-CNN, write RoI pooling and the labelling of anchors, and run a real one
+#   stage by stage;
 # - read the paper's chart of speed against accuracy, and say what it does and does not show.
 #
 # ## 1. Try everywhere
 #
-# A classifier says what a picture shows, provided that the object roughly fills it. So slide a **window** over the
-# picture, a **stride** of some pixels at a time, and classify each crop. Objects come in many sizes, so repeat with
+# A classifier says what an image shows, provided that the object roughly fills it. So slide a **window** over the
+# image, a **stride** of some pixels at a time, and classify each crop. Objects come in many sizes, so repeat with
 # other windows.
 #
 # Along a side of $W$ pixels, a window of $s$ pixels with a stride of $d$ has
@@ -55,7 +58,7 @@ show_row(
 #
 # places, where $\lfloor \; \rfloor$ means rounding down: its first, and one more for each whole step that still fits.
 #
-# **On paper.** In a picture 6 wide and 4 high, a window of 2 with a stride of 2 has 3 places across and 2 down: 6
+# **On paper.** In an image 6 wide and 4 high, a window of 2 with a stride of 2 has 3 places across and 2 down: 6
 # windows. The first three are $(0,0,2,2)$, $(2,0,4,2)$ and $(4,0,6,2)$.
 #
 # **Predict, then move the sliders.**
@@ -65,24 +68,20 @@ show_row(
 # 3. With the finest stride, how well can the car be fitted at best?
 
 # %%
-explore.windows(picture, truth, yolo.classes)
+explore.windows(image, truth, yolo.classes)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # 1. It makes about four times as many: twice as many across, and twice as many down.
 # 2. No. Each size of object needs a pass of its own.
 # 3. It stays just below 0.5 at any size and stride, because the car is far from square. So we would need other shapes
 #    of window too, and the counts multiply: places × sizes × shapes.
-#
-# </details>
 #
 # ### Exercise: the windows (8 minutes)
 
 
 # %%
 def window_boxes(width: int, height: int, side: int, stride: int) -> torch.Tensor:
-    """Every square window that fits in the picture: [K, 4] corners, as floats, row by row from the
+    """Every square window that fits in the image: [K, 4] corners, as floats, row by row from the
     top left.
     """
     # BEGIN SOLUTION
@@ -122,13 +121,13 @@ imagenet = {
     "bicycle": [444, 671],
     "car": [436, 468, 511, 609, 656, 717, 817],
 }
-windows = torch.cat([window_boxes(*picture.size, side, side // 4) for side in (160, 240, 360)])
+windows = torch.cat([window_boxes(*image.size, side, side // 4) for side in (160, 240, 360)])
 
 
 @torch.no_grad()
-def sliding_window(picture):
+def sliding_window(image):
     pixels = normalize(
-        to_tensor(picture), classifier.pretrained_cfg["mean"], classifier.pretrained_cfg["std"]
+        to_tensor(image), classifier.pretrained_cfg["mean"], classifier.pretrained_cfg["std"]
     )
     crops = roi_align(
         pixels[None], [windows], output_size=128
@@ -140,7 +139,7 @@ def sliding_window(picture):
     return Detections(windows[best], scores, torch.arange(3), tuple(imagenet))
 
 
-found = sliding_window(picture)
+found = sliding_window(image)
 print(f"{len(windows)} windows. IoU of the best-scoring window with its object:")
 print(
     {
@@ -148,7 +147,7 @@ print(
         for name, fit in zip(imagenet, iou(found.boxes, truth.boxes).tolist(), strict=True)
     }
 )
-show(draw_detections(picture, found))
+show(draw_detections(image, found))
 
 # %% [markdown]
 # It lands on each object, but no window reaches an IoU of 0.5. Notice the second weakness, besides the cost: the window
@@ -158,49 +157,199 @@ show(draw_detections(picture, found))
 # Two well-known detectors took this road much further. **DPM**, the deformable parts model (Felzenszwalb and others,
 # 2010), slid templates of an object and of its parts over hand-designed edge features. It had no neural network at all.
 # **OverFeat** (Sermanet and others, 2013) saw that overlapping windows repeat the same convolutions, and so ran them
-# once over the whole picture. It also added outputs that regress a better box from each window. So YOLO was neither the
+# once over the whole image. It also added outputs that regress a better box from each window. So YOLO was neither the
 # first to regress boxes, nor the first with a single stage.
 #
 # ## 2. Try only where it looks promising
 #
 # Nearly all windows show nothing. A **two-stage** detector first picks a short list of regions that may hold *some*
 # object, the **proposals**, and spends its classifier on those. The idea came in three steps, each of which removed the
-# slowest part of the one before:
+# slowest part of the one before. Watch the orange, which is work that is done again for every region.
+
+# %%
+diagram("four_detectors")
+
+# %% [markdown]
+# ### R-CNN
 #
-# | | Proposals come from | The convolutions run | Slowest part |
-# |---|---|---|---|
-# | **R-CNN** (2014) | Selective Search, which merges patches of similar colour and texture | on each of about 2,000 crops | the crops |
-# | **Fast R-CNN** (2015) | Selective Search | once; regions are cut from the *feature map* | Selective Search |
-# | **Faster R-CNN** (2015) | a small network on that same feature map | once, for both stages | the one pass |
+# **R-CNN** (Girshick and others, 2014) takes about 2,000 proposals from **Selective Search**, a fixed algorithm that
+# merges neighbouring patches of similar colour and texture. It stretches each crop to a square, and runs a pretrained,
+# fine-tuned network on it. The resulting features go to a linear classifier for each class, a **support vector
+# machine** (SVM), and to a regressor that corrects the box. Network, SVMs and regressors are trained one after the
+# other. It was far more accurate than DPM, and took many seconds an image even on a GPU.
 #
-# Note that "two-stage" does not mean "two networks": the first two have no proposal network, and in the third the
-# stages share nearly all their layers.
+# ### Fast R-CNN, and RoI pooling
 #
-# Our `two-stage` is a real Faster R-CNN, torchvision's, with small heads. It stands on the same frozen backbone as our
-# YOLO, and was trained on the same pictures for about as long, so the differences between the two are due to their
-# heads. (That is why the YOLO here is `one-stage`: the network of `voc`, with that shorter training.)
+# Those 2,000 crops overlap, so nearly all of that work is repeated. **Fast R-CNN** (Girshick, 2015) runs the
+# convolutions once, on the whole image, and cuts each **region of interest** (RoI) out of the *feature map*. A softmax
+# replaces the SVMs, so one loss trains the class and the box together.
+#
+# Regions come in all sizes, but the fully connected layers that follow need one size. **RoI pooling** divides a region
+# into a fixed number of bins, and keeps each bin's largest value, channel by channel.
+
+# %%
+diagram("roi_pooling")
+
+# %% [markdown]
+# ### Exercise: RoI pooling (10 minutes)
+#
+# A region is `(x1, y1, x2, y2)` in whole places of the map, and ends before `x2` and `y2`, as a slice does. Its width
+# $w$ need not divide evenly. Bin $j$ of $n$ runs from $\lfloor j w / n \rfloor$ up to, but without,
+# $\lceil (j + 1) w / n \rceil$, and likewise for rows. So neighbouring bins may overlap, and none is empty.
+#
+# **On paper.** With $w = 5$ and 2 bins, the first has the columns 0, 1 and 2, and the second 2, 3 and 4.
+
+# %%
+import math
+
+
+def roi_pool(features: torch.Tensor, region: tuple[int, int, int, int], bins: int) -> torch.Tensor:
+    """A region of a feature map [channels, rows, columns], pooled to [channels, bins, bins]."""
+    # BEGIN SOLUTION
+    x1, y1, x2, y2 = region
+    crop = features[:, y1:y2, x1:x2]
+    channels, height, width = crop.shape
+    pooled = torch.zeros(channels, bins, bins)
+    for i in range(bins):
+        rows = slice(i * height // bins, math.ceil((i + 1) * height / bins))
+        for j in range(bins):
+            columns = slice(j * width // bins, math.ceil((j + 1) * width / bins))
+            pooled[:, i, j] = crop[:, rows, columns].amax(dim=(1, 2))
+    return pooled
+    # END SOLUTION
+
+
+check(roi_pool)
+
+# %% [markdown]
+# <details><summary>Hint 1: cut it out</summary>
+#
+# `crop = features[:, y1:y2, x1:x2]`. The rows are y, and come first.
+#
+# </details>
+# <details><summary>Hint 2: one bin</summary>
+#
+# Loop over the bins' rows and columns. `j * width // bins` rounds down and `math.ceil` rounds up. `.amax(dim=(1, 2))`
+# leaves one value for each channel.
+#
+# </details>
+#
+# Rounding a region to whole places moves its edges by up to half a place, which may be 8 pixels or more. **Mask R-CNN**
+# (He and others, 2017) adds a third output to this family, a mask of each object's pixels, and for that the error is
+# too much. Its **RoIAlign** interpolates instead of rounding, and has since replaced RoI pooling nearly everywhere.
+#
+# ### Faster R-CNN, and the region proposal network
+#
+# Now Selective Search was the slowest part. **Faster R-CNN** (Ren and others, 2015) replaces it with a few more
+# convolutions on the same feature map: the **region proposal network** (RPN).
+#
+# At each place of the map stand nine **anchors**: fixed boxes of three sizes and three shapes, centred there. For each
+# anchor the RPN gives an **objectness**, which says whether it covers an object of any class, and four numbers that
+# correct it. The best corrected anchors, after NMS, are the proposals.
+#
+# To train it, each anchor needs a label. Apply these rules in order, so that a later one overrides an earlier:
+#
+# | An anchor whose | is | Code |
+# |---|---|---|
+# | highest IoU with any object is below 0.3 | **negative**: background | 0 |
+# | highest IoU is from 0.3 to 0.7 | **ignored**: too unclear to learn from | −1 |
+# | highest IoU is above 0.7 | **positive** | 1 |
+# | IoU with some object is that object's best, and above 0 | positive too, or an oddly shaped object would teach nothing | 1 |
+#
+# Deciding which output learns from which object is called **label assignment**. Every detector has such a rule, and
+# lesson 03 gives YOLO's.
+#
+# ### Exercise: label the anchors (10 minutes)
+#
+# **On paper.** There is one object, and three anchors have IoUs of 0.5, 0.4 and 0.2 with it. Their labels are 1, −1 and
+# 0.
+
+
+# %%
+def label_anchors(anchors: torch.Tensor, true_boxes: torch.Tensor) -> torch.Tensor:
+    """1, 0 or −1 as torch.long [K], for anchors [K, 4] and ground truth [M, 4]. M may be 0."""
+    # BEGIN SOLUTION
+    labels = torch.zeros(len(anchors), dtype=torch.long)
+    if len(true_boxes) == 0:
+        return labels
+    overlaps = iou(anchors[:, None], true_boxes)  # [K, M]
+    labels[overlaps.amax(dim=1) >= 0.3] = -1
+    labels[overlaps.amax(dim=1) > 0.7] = 1
+    best_overlap, best_anchor = overlaps.max(dim=0)
+    labels[best_anchor[best_overlap > 0]] = 1
+    return labels
+    # END SOLUTION
+
+
+check(label_anchors)
+
+# %% [markdown]
+# <details><summary>Hint 1: one table, read both ways</summary>
+#
+# `iou(anchors[:, None], true_boxes)` is `[K, M]`. Its `.amax(dim=1)` is each anchor's highest IoU. Its `.max(dim=0)`
+# gives each object's best IoU, and which anchor has it.
+#
+# </details>
+# <details><summary>Hint 2: in order</summary>
+#
+# Start from zeros, return them if there is no object, and overwrite with masks, rule by rule.
+#
+# </details>
+#
+# **Predict:** of some four thousand anchors on our photo, how many are positive?
+
+# %%
+label_anchors = use("label_anchors")
+
+places = (torch.arange(21) + 0.5) / 21
+centres = torch.cartesian_prod(places, places) * torch.tensor(image.size)
+sides = [[side * k, side / k] for side in (96, 192, 384) for k in (0.7, 1, 1.4)]
+halves = torch.tensor(sides) / 2
+anchors = torch.cat([centres[:, None] - halves, centres[:, None] + halves], dim=-1).flatten(0, 1)
+
+labels = label_anchors(anchors, truth.boxes)
+for name, code in (("positive", 1), ("ignored", -1), ("negative", 0)):
+    print(f"{(labels == code).sum():5} {name}")
+show(draw_boxes(image, {"positive anchors": anchors[labels == 1], "ground truth": truth.boxes}))
+
+# %% [markdown]
+# Almost all are background. So the RPN trains on a sample of 256 anchors from each image, of which up to half are
+# positive. Every detector has to deal with this imbalance somehow.
+#
+# Faster R-CNN therefore has **four losses**, a classification and a regression for each stage:
+#
+# | | Classification, by cross-entropy | Box regression, for positives only |
+# |---|---|---|
+# | the RPN | object or background, for each anchor | from the anchor to the object |
+# | the second stage | a class or background, for each proposal | from the proposal to the object |
+#
+# "Two-stage" does not mean "two networks": R-CNN and Fast R-CNN have no proposal network, and Faster R-CNN's stages
+# have nearly all their layers in common.
+#
+# ### A real one
+#
+# Our `two-stage` is a real Faster R-CNN, torchvision's, with small heads and RoIAlign. Its opponent is `one-stage`, a
+# plain YOLOv1 head that you will write in lesson 05. To make the race fair, both have the same frozen backbone, input
+# size, training images, augmentation and optimiser, and their heads trained for about the same time. That is 90 epochs
+# for YOLO's, and 30 for the slower two-stage head.
 #
 # **Predict, then move the slider.** How many proposals does it take before the dog, the bicycle and the car each have
 # one with an IoU of 0.5? Do the proposals know what they contain? Then switch to the second view, and see what the
 # second stage does with a loose proposal.
 
 # %%
-regions = two_stage.run(picture)  # one pass, with both stages' results kept
-explore.proposals(picture, regions, truth)
+regions = two_stage.run(image)  # one pass, with both stages' results kept
+explore.proposals(image, regions, truth)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # About a dozen proposals cover the objects, which hundreds of windows did not, because proposals come in all shapes.
 # They carry no class. The second stage names each region or calls it background, and also moves its edges. Many
 # proposals are variations on one object, and the second stage corrects them towards the same box.
 #
-# </details>
-#
 # ### How good are the proposals?
 #
 # A false proposal costs a little time, since the second stage can reject it. A *missing* proposal is fatal, since the
-# second stage never sees that object. So proposals are judged by **recall**: the share of the objects for which at
+# second stage never sees that object. So proposals are judged by **recall**: the fraction of the objects for which at
 # least one proposal has an IoU of 0.5 or more.
 #
 # **On paper.** There are two objects and three proposals. Two proposals fit the first object, and the third fits
@@ -214,7 +363,7 @@ explore.proposals(picture, regions, truth)
 # %%
 def proposal_recall(proposals: torch.Tensor, true_boxes: torch.Tensor) -> float:
     """proposals: [K, 4], true_boxes: [M, 4].
-    The share of the true boxes that have a proposal with IoU ≥ 0.5.
+    The fraction of the ground-truth boxes that have a proposal with IoU ≥ 0.5.
     """
     # BEGIN SOLUTION
     overlaps = iou(proposals[:, None], true_boxes)  # [K, M]
@@ -230,14 +379,14 @@ check(proposal_recall)
 # `iou(proposals[:, None], true_boxes)` is a table `[K, M]`, with a column for each object.
 #
 # </details>
-# <details><summary>Hint 2: from the table to a share</summary>
+# <details><summary>Hint 2: from the table to a fraction</summary>
 #
-# `(table >= 0.5).any(dim=0)` says for each object whether it is covered. `.float().mean()` makes that a share.
+# `(table >= 0.5).any(dim=0)` says for each object whether it is covered. `.float().mean()` makes that a fraction.
 #
 # </details>
 #
 # The chart compares the proposals with as many windows, picked at random. Without real data it uses four of the bundled
-# photos, which have only ten objects; with it, the 2,510 pictures of VOC2007 val. That takes about 10 minutes on two
+# photos, which have only ten objects; with it, the 2,510 images of VOC2007 val. That takes about 10 minutes on two
 # CPU cores. The result is kept on disk, so lessons 08 to 10 get it at once.
 
 # %%
@@ -270,7 +419,7 @@ for name, found in recalls.items():
     axes.semilogx(counts, found / objects, "o-", base=2, label=name)
 axes.set(
     title=f"Recall of {objects:,} objects",
-    xlabel="regions for each picture",
+    xlabel="regions for each image",
     ylabel="recall at IoU 0.5",
     ylim=(0, 1.03),
 )
@@ -288,7 +437,7 @@ plt.show()
 #
 # The steps are measured in the proposal's own size, so "a tenth further right" is the same number for a bus and for a
 # bottle. The exponential keeps sizes positive, and all zeros mean "leave it". YOLOv1 does without such a starting box.
-# YOLOv2 will bring it back, under the name *anchor*.
+# The RPN corrects its anchors by the same formulas, and YOLOv2 will borrow both.
 #
 # **On paper.** The proposal $(0, 0, 100, 50)$ has its centre at $(50, 25)$. With $t = (0.1, -0.2, 0, 0)$ that moves to
 # $(60, 15)$, and the box becomes $(10, -10, 110, 40)$.
@@ -327,12 +476,10 @@ check(correct_boxes)
 # (torchvision trains them ten and five times enlarged, so we scale them back.)
 
 # %%
-from yolo_teach.plots import draw_boxes
-
 correct_boxes, caught = use("correct_boxes"), []
 layer = two_stage.network.body.rcnn.roi_heads.box_predictor.bbox_pred
 with layer.register_forward_hook(lambda layer, inputs, output: caught.append(output.cpu())):
-    proposals = two_stage.run(picture).proposals
+    proposals = two_stage.run(image).proposals
 for_car = caught[0].view(len(proposals), 21, 4)[:, 1 + yolo.classes.index("car")] / torch.tensor(
     [10, 10, 5, 5]
 )
@@ -343,14 +490,14 @@ captions = [
     f"{name}: mean IoU with the car {iou(boxes, truth.boxes[2]).mean():.2f}"
     for name, boxes in (("proposed", before), ("corrected", after))
 ]
-show_row([draw_boxes(picture, {"car?": boxes}, 480) for boxes in (before, after)], captions, 330)
+show_row([draw_boxes(image, {"car?": boxes}, 480) for boxes in (before, after)], captions, 330)
 
 # %% [markdown]
 # The corrected boxes are both better and more alike: they have all moved towards the same answer.
 #
 # ## 3. Look once
 #
-# YOLO drops the list of regions altogether. One pass over the whole picture gives all the boxes and all their classes,
+# YOLO drops the list of regions altogether. One pass over the whole image gives all the boxes and all their classes,
 # as you saw in lesson 00. The paper claims three gains:
 #
 # 1. **Speed.** Nothing is done once for each region.
@@ -359,17 +506,21 @@ show_row([draw_boxes(picture, {"car?": boxes}, 480) for boxes in (before, after)
 # 3. **One loss.** The whole system is trained together, on detection itself.
 #
 # The price is that it gets no second, closer look at a box. Lesson 08 measures the second claim and the price. Here we
-# measure the first.
+# measure the first, as **latency**: the time from one image to its detections.
 #
 # **Predict:** the sliding window runs a small network hundreds of times; the other two run a larger one once. How many
 # times faster than the two-stage detector will YOLO be?
 
 
 # %%
-def seconds_for(job, repeats=7):
+from yolo_teach.inference.model import to_input
+
+
+@torch.no_grad()
+def seconds_for(job, runs=7):
     job()  # the first call pays for setting up
     times = []
-    for _ in range(budget(repeats)):
+    for _ in range(budget(runs)):
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
@@ -377,32 +528,31 @@ def seconds_for(job, repeats=7):
 
 
 def backbone_alone():
-    with torch.no_grad():
-        return yolo.network.features(torch.zeros(1, 3, 294, 294, device=yolo.network.device)).cpu()
+    return yolo.network.features(pixels)
 
 
+pixels = to_input(image, yolo.network.design)[None]
+features = backbone_alone()
 seconds = {
-    f"sliding window ({len(windows)} crops, on the CPU)": seconds_for(
-        lambda: sliding_window(picture), repeats=1
-    ),
-    "two-stage": seconds_for(lambda: two_stage(picture)),
-    "YOLO": seconds_for(lambda: yolo(picture)),
+    f"sliding window ({len(windows)} crops)": seconds_for(lambda: sliding_window(image), runs=1),
+    "two-stage": seconds_for(lambda: two_stage(image)),
+    "YOLO": seconds_for(lambda: yolo(image)),
     "the backbone that both share": seconds_for(backbone_alone),
+    "two-stage, without the backbone": seconds_for(lambda: two_stage.network.body(features)),
+    "YOLO, without the backbone": seconds_for(lambda: yolo.network.body(features)),
 }
 seconds["R-CNN: 2,000 × that (not run)"] = 2000 * seconds["the backbone that both share"]
 pd.DataFrame(
-    {"ms for one photo": [f"{1000 * each:,.0f}" for each in seconds.values()]}, index=list(seconds)
+    {"latency on the CPU, ms": [f"{1000 * each:,.0f}" for each in seconds.values()]},
+    index=list(seconds),
 )
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # The two are close, and both are close to the backbone alone. The great saving was made by *sharing the convolutions*
 # between regions, which Fast R-CNN did before YOLO. Our second stage is small and looks at 64 regions, so it adds
-# little. The Faster R-CNN in the paper's table put 300 regions through two dense layers of 4,096 units, on top of a
-# heavier backbone than YOLO's. Speed belongs to a whole system on particular hardware, not to the number of its stages.
-#
-# </details>
+# little. The Faster R-CNN in the paper's table put 300 regions through two fully connected layers of 4,096 units, on
+# top of a heavier backbone than YOLO's. Speed belongs to a whole system on particular hardware, not to the number of
+# its stages.
 #
 # ## 4. The paper's chart
 #
@@ -511,10 +661,8 @@ if is_on(REAL_DATA):
         print(f"{name:<10} {1 / seconds[name]:.1f} FPS on this computer, {score}")
 
 # %% [markdown]
-# These scores are on VOC2007 *val*, with a backbone that has seen far more pictures than any of 2016, so they do not
-# belong on the paper's chart. In our run YOLO got 69.0 and the two-stage detector 71.6, at nearly the same speed. The
-# second look still buys accuracy, as in the paper, but on one backbone both the gain and its price are far smaller than
-# the chart suggests.
+# These scores are on VOC2007 *val*, with a backbone that has seen far more images than any of 2016, so they do not
+# belong on the paper's chart. RACETEXT
 #
 # ## What you have disproved
 #
@@ -553,5 +701,5 @@ if is_on(REAL_DATA):
 #
 # ## Read next
 #
-# `yolo_teach/models/two_stage.py` is the whole rival, and `yolo_teach/families/two_stage.py` reads its output. Lesson 03 begins to
-# build YOLO.
+# `yolo_teach/models/two_stage.py` is the whole baseline, and `yolo_teach/families/two_stage.py` reads its output.
+# Lesson 03 begins to build YOLO.

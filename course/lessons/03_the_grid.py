@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 03 · The grid and confidence
 #
-# **A picture has three objects. The network has 1,470 outputs. What should each of them be?**
+# **An image has three objects. The network has 1,470 outputs. What should each of them be?**
 
 # %% tags=["opening"]
 import matplotlib.pyplot as plt
@@ -13,32 +13,33 @@ from yolo_teach.lessons import check, get_data, get_shapes, is_on, labelled_phot
 from yolo_teach.lessons.explorers import grid as explore
 from yolo_teach.plots import draw_truth
 
-picture, truth = labelled_photo("dog")
-show(draw_truth(picture, truth, VOC_CLASSES, S=7))
+image, truth = labelled_photo("dog")
+show(draw_truth(image, truth, VOC_CLASSES, S=7))
 
 # %% [markdown]
-# To train a network we need, for every picture, the tensor that we *wish* it had given: the **target**. In about **70
+# To train a network we need, for every image, the tensor that we *wish* it had given: the **target**. In about **85
 # minutes** you will be able to
 #
 # - find the cell that owns an object, and the numbers that describe its box;
 # - write the encoder that turns a list of objects into a target;
 # - explain what confidence means, and why it is not a probability;
-# - count the objects that a grid cannot hold.
+# - count the objects that a grid cannot hold;
+# - write a Dataset that takes you from files to a batch of targets.
 #
 # ## 1. Every object gets an address
 #
 # Lesson 01 left a puzzle. If a network has room for several boxes, which object goes where? Say "the dog first, then
-# the bicycle", and the next picture has two dogs. Any order that the network cannot work out from the picture pulls
+# the bicycle", and the next image has two dogs. Any order that the network cannot work out from the image pulls
 # each output towards several objects at once, and it settles for a blur.
 #
-# YOLO's answer is to order objects by **place**. Lay a grid of $S \times S$ cells over the picture, and give each cell
-# outputs of its own. An object belongs to the one cell that holds its centre. For a centre $(c_x, c_y)$ in shares of
-# the picture,
+# YOLO's answer is to order objects by **place**. Lay a grid of $S \times S$ cells over the image, and give each cell
+# outputs of its own. An object belongs to the one cell that holds its centre. For a centre $(c_x, c_y)$ in fractions of
+# the image,
 #
 # $$\text{column} = \lfloor S \, c_x \rfloor, \qquad \text{row} = \lfloor S \, c_y \rfloor.$$
 #
 # Now each output has a question with one clear answer: *what is centred here?* The cell is only an address. Nothing is
-# cut into pieces, and each cell's outputs depend on the whole picture.
+# cut into pieces, and each cell's outputs depend on the whole image.
 #
 # Mind the order. Points are written $(x, y)$, but tensors are indexed `[row, column]`, and the row comes from $y$. A
 # grid is square, so mixing them up raises no error.
@@ -47,7 +48,7 @@ show(draw_truth(picture, truth, VOC_CLASSES, S=7))
 # row 4, column 1. What about a centre at exactly $c_x = 1$? The formula says column 7, which does not exist, so we give
 # it to column 6.
 #
-# ### Exercise: the owner (5 minutes)
+# ### Exercise: the responsible cell (5 minutes)
 
 
 # %%
@@ -79,10 +80,10 @@ check(cell_of)
 #
 # $$x = S \, c_x - \text{column}, \qquad y = S \, c_y - \text{row}.$$
 #
-# The size is different. An object may be far larger than its cell, so $w$ and $h$ stay shares of the **whole picture**,
-# and are also between 0 and 1. The network is asked for their square roots; lesson 06 shows what that gains.
+# The size is different. An object may be far larger than its cell, so $w$ and $h$ stay fractions of the **whole
+# image**, and are also between 0 and 1. The network is asked for their square roots; lesson 06 shows what that gains.
 #
-# **On paper.** The unit box $(0.125, 0.33, 0.375, 0.97)$ has the centre $(0.25, 0.65)$ from above, and the size
+# **On paper.** The normalised box $(0.125, 0.33, 0.375, 0.97)$ has the centre $(0.25, 0.65)$ from above, and the size
 # $0.25 \times 0.64$. Its four numbers are $x = 0.75$, $y = 0.55$, $\sqrt{w} = 0.5$ and $\sqrt{h} = 0.8$.
 #
 # **Predict, then move the sliders.**
@@ -94,14 +95,12 @@ check(cell_of)
 explore.moving_box()
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
+# As the centre crosses a line, $x$ climbs to 1, then jumps to 0, and the whole job passes to the next cell. Two nearly
+# equal images can so have very different targets. A network cannot be sure on which side of a line a centre lies, and
+# both cells will often claim the object. Lesson 04 clears up after that.
 #
-# 1. It climbs to 1, then jumps to 0, and the whole job passes to the next cell. Two nearly equal pictures can so have
-#    very different targets. A network cannot be sure on which side of a line a centre lies, and both cells will often
-#    claim the object. Lesson 04 clears up after that.
-# 2. One, always. Cells that are full of dog, but do not hold its centre, are taught to say "nothing here".
-#
-# </details>
+# And however large the box, it has one cell. Cells that are full of dog, but do not hold its centre, are taught to say
+# "nothing here".
 #
 # ### Exercise: a box's four numbers (8 minutes)
 
@@ -145,8 +144,8 @@ check(box_numbers)
 #
 # Why the same box $B$ times? Only one of the cell's $B$ predicted boxes will be trained on the object: the one that
 # already fits best. That depends on what the network says, so it cannot be settled here. The loss will choose, and it
-# finds the truth ready in whichever slot it picks. For the same reason the fifth number is just a flag, "an object is
-# here". The loss will replace that 1 by a finer target, which section 4 explains.
+# finds the ground truth ready at whichever box predictor it picks. For the same reason the fifth number is just a flag,
+# "an object is here". The loss will replace that 1 by a finer target, which section 4 explains.
 #
 # There is one set of class numbers, so **a cell can hold one object**, however large $B$ is. When two centres fall in
 # one cell, one object has to go. The paper does not say which, and Darknet, the authors' own program, picks at random.
@@ -209,8 +208,8 @@ check(encode)
 
 # %%
 encode, to_unit = use("encode"), use("to_unit")
-target = encode(to_unit(truth.boxes, *picture.size), truth.labels, 7, 2, 20)
-look = yolo_teach.load("voc").look(picture)
+target = encode(to_unit(truth.boxes, *image.size), truth.labels, 7, 2, 20)
+look = yolo_teach.load("voc").look(image)
 
 figure, both = plt.subplots(1, 2, figsize=(9, 4), layout="constrained")
 maps = {
@@ -236,7 +235,7 @@ pd.DataFrame(cells, index=["x", "y", "√w", "√h", "flag or confidence"]).T.ro
 # %% [markdown]
 # Three cells of 49. Keep that imbalance in mind: nearly everything that a detector is taught is "nothing here".
 #
-# Remember that $x$ and $y$ are in cells, so being 0.3 out is only 4% of the picture. The dog's centre lies almost on a
+# Remember that $x$ and $y$ are in cells, so being 0.3 out is only 4% of the image. The dog's centre lies almost on a
 # grid line, which is why the widget above could give it to column 1. The detector's boxes are near their targets. It
 # is unsure how far down the bicycle reaches behind the dog, so the cell below claims the bicycle too, and more firmly.
 # And none of its confidences comes near 1. That is no failure, as the next section shows.
@@ -247,10 +246,10 @@ pd.DataFrame(cells, index=["x", "y", "√w", "√h", "flag or confidence"]).T.ro
 #
 # $$\text{confidence} = \Pr(\text{object}) \times \text{IoU}_\text{pred}^\text{truth}.$$
 #
-# In training there is no doubt about either factor. If the box answers for an object, its confidence is taught to equal
-# its IoU with that object. Otherwise it is taught to be 0. On a new picture the network knows neither, and a network
-# that is trained with squared errors learns to give the *average* of the targets that it might have had. So confidence
-# is **the IoU that this box can expect**, where "no object" counts as an IoU of 0.
+# In training there is no doubt about either factor. If the box is responsible for an object, its confidence is taught
+# to equal its IoU with that object. Otherwise it is taught to be 0. On a new image the network knows neither, and a
+# network that is trained with squared errors learns to give the *average* of the targets that it might have had. So
+# confidence is **the IoU that this box can expect**, where "no object" counts as an IoU of 0.
 #
 # Why mix two things in one number? Because we use it to rank boxes, and a box is useless for either reason: when
 # nothing is there, or when it fits badly.
@@ -262,8 +261,6 @@ pd.DataFrame(cells, index=["x", "y", "√w", "√h", "flag or confidence"]).T.ro
 explore.confidence()
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # A certain object with a sloppy box, and a doubtful object with a perfect box, give the same number. They cannot be
 # told apart. So a confidence of 0.5 does not mean "there is a 50% chance of an object".
 #
@@ -271,8 +268,6 @@ explore.confidence()
 # **class score** of lesson 00:
 #
 # $$\Pr(\text{class} \mid \text{object}) \times \Pr(\text{object}) \times \text{IoU} = \Pr(\text{class}) \times \text{IoU}.$$
-#
-# </details>
 #
 # **On paper.** A fence hides the lower half of an animal, if it is one. The network draws a box around the visible
 # part. With a chance of 0.6 that is the whole animal, and the IoU is 1. With a chance of 0.2 the animal is twice as
@@ -290,7 +285,7 @@ def best_confidence(
 ) -> float:
     """The IoU that `box` [4] can expect.
 
-    The truth is one of possible_boxes [M, 4], with those chances [M]. What is missing from 1 is
+    The ground truth is one of possible_boxes [M, 4], with those chances [M]. What is missing from 1 is
     "no object".
     """
     # BEGIN SOLUTION
@@ -344,14 +339,10 @@ print(
 explore.crowding(*labelled_photo("kite"))
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # At 15 nobody is lost, and at 16 somebody is again. It is not the number of objects that matters, but how close their
 # centres are, and where the lines happen to fall: a finer grid can lose an object that a coarser one kept. Meanwhile
 # the outputs grow with $S^2$, and ever more of the cells are empty. Each cell also gets smaller, so the network has to
 # place a centre more exactly to pick the right one.
-#
-# </details>
 #
 # ### Exercise: count the losses (6 minutes)
 
@@ -379,7 +370,7 @@ check(count_lost)
 #
 # </details>
 #
-# **Predict:** what share of the objects in everyday photos does $S = 7$ lose: nearer 1%, 7% or 30%?
+# **Predict:** what fraction of the objects in everyday photos does $S = 7$ lose: nearer 1%, 7% or 30%?
 
 # %%
 from yolo_teach.data.shapes import Shapes
@@ -394,15 +385,15 @@ datasets = {
 if is_on(REAL_DATA):
     datasets["VOC2007 train"] = get_data("voc2007", "train")
 
-sides, shares = [1, 2, 3, 5, 7, 10, 13, 19], {}
+sides, fractions = [1, 2, 3, 5, 7, 10, 13, 19], {}
 for name, dataset in datasets.items():
     # Objects that the labellers marked as difficult are not trained on.
     scenes = [to_unit(each.truth.boxes[~each.truth.difficult], *each.size) for each in dataset]
-    shares[name] = [
+    fractions[name] = [
         100 * sum(count_lost(boxes, S) for boxes in scenes) / sum(map(len, scenes)) for S in sides
     ]
 
-table = pd.DataFrame(shares, index=pd.Index(sides, name="S"))
+table = pd.DataFrame(fractions, index=pd.Index(sides, name="S"))
 table.plot(
     marker="o",
     figsize=(7, 3.4),
@@ -419,7 +410,7 @@ table.T.round(1)
 # under a microscope or cars seen from the air, it would be ruinous. Run this count before you train YOLOv1 on data of
 # your own.
 #
-# A lost object is lost from the *target* only. It is still in the picture, and scoring still expects the detector to
+# A lost object is lost from the *target* only. It is still in the image, and scoring still expects the detector to
 # find it.
 #
 # ## 6. From files to a batch
@@ -572,7 +563,7 @@ print("cells that hold one:  ", targets[..., 4].sum(dim=(1, 2)).long().tolist())
 # | One often reads | You saw |
 # |---|---|
 # | Every cell that an object touches detects it. | One cell does: the one with its centre. |
-# | Width and height are relative to the cell. | Only the centre is. Sizes are shares of the picture, and their targets never exceed 1. |
+# | Width and height are relative to the cell. | Only the centre is. Sizes are fractions of the image, and their targets never exceed 1. |
 # | With B = 2, a cell can be taught two objects. | It has one set of classes. A target holds at most $S^2 = 49$ objects. |
 # | Confidence is the probability of an object. | It is the IoU to be expected, so it is lower for a box that fits loosely. |
 #
@@ -583,9 +574,9 @@ print("cells that hold one:  ", targets[..., 4].sum(dim=(1, 2)).long().tolist())
 # Row 6, column 3, with x = 0.5 and y = 0.93.
 #
 # </details>
-# <details><summary>2. Why does the encoder write the same box into both slots?</summary>
+# <details><summary>2. Why does the encoder write the same box for both predictors?</summary>
 #
-# Which slot is trained depends on the network's own boxes, and is decided later by the loss.
+# Which predictor is trained depends on the network's own boxes, and is decided later by the loss.
 #
 # </details>
 # <details><summary>3. A centre lies exactly on a grid line, and the network is sure of the object and would fit it with an IoU of 0.8. What confidence should each of the two cells give?</summary>

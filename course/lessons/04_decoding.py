@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 04 · From tensor to detections
 #
-# **The network has drawn 98 boxes. How do we get from the left picture to the right?**
+# **The network has drawn 98 boxes. How do we get from the left image to the right?**
 
 # %% tags=["opening"]
 import matplotlib.pyplot as plt
@@ -11,6 +11,7 @@ import yolo_teach
 from yolo_teach.boxes import Detections
 from yolo_teach.lessons import (
     check,
+    diagram,
     get_data,
     get_results,
     is_on,
@@ -22,10 +23,10 @@ from yolo_teach.lessons import (
 from yolo_teach.lessons.explorers import decoding as explore
 from yolo_teach.plots import draw_detections, draw_step
 
-detector, picture = yolo_teach.load("voc"), yolo_teach.photo("horses")
-look = detector.look(picture)
+detector, image = yolo_teach.load("voc"), yolo_teach.photo("horses")
+look = detector.look(image)
 show_row(
-    [draw_step(picture, look, step)[0] for step in ("All boxes", "NMS")],
+    [draw_step(image, look, step)[0] for step in ("All boxes", "NMS")],
     ["all the boxes", "the detections"],
     310,
 )
@@ -54,15 +55,11 @@ show_row(
 # happens to the box when $x$ is above 1? When $\sqrt{w}$ is negative, or above 1?
 
 # %%
-explore.four_numbers(picture)
+explore.four_numbers(image)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # Nothing breaks. The centre leaves its cell; a negative root squares to an ordinary width; and a box can be wider than
-# the picture. YOLOv2 will put a sigmoid on $x$ and $y$ to keep each centre at home.
-#
-# </details>
+# the image. YOLOv2 will put a sigmoid on $x$ and $y$ to keep each centre at home.
 #
 # ### Exercise: decode every box (15 minutes)
 #
@@ -126,12 +123,12 @@ print("out:", decode_boxes(target[..., :10].view(7, 7, 2, 5)[..., :4])[4, 1, 0])
 #
 # Three details are easy to get wrong:
 #
-# - *Both* boxes of a cell take part. Training picks the one that fits the truth better, but now there is no truth to
-#   pick by.
+# - *Both* boxes of a cell take part. Training picks the one that fits the ground truth better, but now there is no
+#   ground truth to pick by.
 # - A box may be a candidate for two classes. If the network wavers between *horse* and *cow*, both deserve their
 #   chance.
 # - Outputs can be negative, and $(-0.6) \cdot (-0.5) = 0.3$ would pass for a good score. So clamp the confidences and
-#   probabilities to 0..1 first. Clamp the corners too, since no object lies outside the picture.
+#   probabilities to 0..1 first. Clamp the corners too, since no object lies outside the image.
 #
 # **On paper.** A box has the confidence 0.8, and its cell says 0.5 for *horse* and 0.4 for *cow*. At a threshold of 0.2
 # it is a candidate twice: as a horse with 0.40, and as a cow with 0.32.
@@ -167,7 +164,7 @@ check(candidates)
 # %% [markdown]
 # <details><summary>Hint 1: the parts</summary>
 #
-# `slots = tensor[..., :5 * B].unflatten(-1, (B, 5))` has the shape `[S, S, B, 5]`. Its `[..., :4]` goes to
+# `predictors = tensor[..., :5 * B].unflatten(-1, (B, 5))` has the shape `[S, S, B, 5]`. Its `[..., :4]` goes to
 # `decode_boxes`, and its `[..., 4:]` is the confidences, `[S, S, B, 1]`.
 #
 # </details>
@@ -192,7 +189,7 @@ candidates = use("candidates")
 
 def as_detections(boxes, scores, labels):
     return Detections(
-        boxes * torch.tensor(picture.size * 2), scores, labels, detector.classes
+        boxes * torch.tensor(image.size * 2), scores, labels, detector.classes
     )  # to pixels
 
 
@@ -201,16 +198,16 @@ found = {
     for threshold in (0.02, 0.1, 0.4)
 }
 captions = [f"above {threshold}: {len(each)} candidates" for threshold, each in found.items()]
-show_row([draw_detections(picture, each, 400) for each in found.values()], captions, 215)
+show_row([draw_detections(image, each, 400) for each in found.values()], captions, 215)
 
 # %% [markdown]
-# A low threshold keeps repeats, and a high one loses horses. Even where some value in between happens to work, it will
-# not on the next photo: one object's second-best box often scores higher than another object's best. A threshold looks
-# at scores only, and a repeat is recognised by its *place*.
+# A low threshold keeps duplicates, and a high one loses horses. Even where some value in between happens to work, it
+# will not on the next photo: one object's second-best box often scores higher than another object's best. A threshold
+# looks at scores only, and a duplicate is recognised by its *place*.
 #
 # ## 3. Non-maximum suppression
 #
-# Repeats arise because a centre near a grid line is claimed from both sides, and because each cell has two boxes.
+# Duplicates arise because a centre near a grid line is claimed from both sides, and because each cell has two boxes.
 # **NMS** removes them greedily:
 #
 # 1. Take the best box that is still waiting, and **keep** it.
@@ -218,34 +215,30 @@ show_row([draw_detections(picture, each, 400) for each in found.values()], capti
 # 3. Repeat until none is waiting.
 #
 # **On paper.** Three boxes stand in a row, and the limit is 0.4. A scores 0.9, B 0.7 and C 0.5. A and B have an IoU of
-# 0.54, as do B and C, while A and C have 0.25. Which are kept?
-#
-# <details><summary>Answer</summary>
-#
-# A is kept, and drops B. Then C is kept: it does overlap the better box B, but B is gone, and only kept boxes suppress.
-#
-# </details>
+# 0.54, as do B and C, while A and C have 0.25. Work out which are kept, and then compare.
+
+# %%
+diagram("nms_steps")
+
+# %% [markdown]
+# C does overlap the better box B. But B is gone, and only kept boxes suppress.
 #
 # **Predict, then move the sliders.** These are the detector's real candidates for *horse*. How many rounds will it
 # take? What happens to the horses that overlap when the limit is 0? And at 0.9?
 
 # %%
 low = look.candidates(0.01)
-explore.nms_rounds(picture, low[low.labels == detector.classes.index("horse")])
+explore.nms_rounds(image, low[low.labels == detector.classes.index("horse")])
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # There is one round for each box that is kept. At a limit of 0, one horse suppresses its real neighbour. At 0.9,
-# repeats survive. NMS cannot tell "two boxes on one horse" from "two horses, one behind the other", so every limit is a
-# compromise, and crowds suffer most.
-#
-# </details>
+# duplicates survive. NMS cannot tell "two boxes on one horse" from "two horses, one behind the other", so every limit
+# is a compromise, and crowds suffer most.
 #
 # ### Exercise: NMS (15 minutes)
 #
-# Return row numbers, not boxes, so that the caller can pick scores and labels with them too. A `while` loop is right
-# here, since each round depends on the last.
+# Return row numbers, not boxes, so that the caller can pick scores and labels with them too. A loop is right here,
+# since each decision depends on the earlier ones.
 
 # %%
 iou = use("iou")
@@ -266,22 +259,20 @@ def nms(boxes: torch.Tensor, scores: torch.Tensor, max_iou: float) -> torch.Tens
 check(nms)
 
 # %% [markdown]
-# <details><summary>Hint 1: the queue</summary>
+# <details><summary>Hint 1: the order</summary>
 #
-# `waiting = scores.argsort(descending=True)` is the row numbers, best first. Leave `boxes` as it is, and shorten
-# `waiting`.
-#
-# </details>
-# <details><summary>Hint 2: one round</summary>
-#
-# The best is `waiting[0]`, and the rest `waiting[1:]`. `iou(boxes[best], boxes[rest])` compares it with all of them at
-# once.
+# Go through `scores.argsort(descending=True).tolist()`, which is the row numbers, best first.
 #
 # </details>
-# <details><summary>Hint 3: who stays</summary>
+# <details><summary>Hint 2: who stays</summary>
 #
-# `waiting = rest[overlaps <= max_iou]`. Collect each `int(best)` in a list, and return
-# `torch.tensor(kept, dtype=torch.long)`.
+# A box is kept if its IoU with every box kept so far is at most the limit. `iou(boxes[:, None], boxes).tolist()` is the
+# table of all the pairs.
+#
+# </details>
+# <details><summary>Hint 3: the result</summary>
+#
+# Collect the kept rows in a list, and return `torch.tensor(kept, dtype=torch.long)`.
 #
 # </details>
 #
@@ -341,8 +332,8 @@ boxes, scores, labels = candidates(look.tensor, 2, 0.2)
 kept = nms_by_class(boxes, scores, labels, 0.4)
 mine = as_detections(boxes[kept], scores[kept], labels[kept])
 
-print(mine, "\n\nthe library's:", detector(picture), sep="\n")
-show(draw_detections(picture, mine))
+print(mine, "\n\nthe library's:", detector(image), sep="\n")
+show(draw_detections(image, mine))
 
 # %% [markdown]
 # **Predict, then move the sliders.** On another photo, go to *Threshold* and then to *NMS*. With a low threshold, which
@@ -353,24 +344,20 @@ other = yolo_teach.photo("person")
 pipeline_explorer(other, detector.look(other), step="Threshold")
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # It removes only those that lie on a better box of their class. A lone box on the background stays, and so does a box
-# with the wrong class. NMS deals with repeats, the threshold with doubt, and neither does the other's job.
-#
-# </details>
+# with the wrong class. NMS deals with duplicates, the threshold with doubt, and neither does the other's job.
 #
 # ## 4. What is NMS worth?
 #
 # To put a number on it we need a score for a whole data set. **mAP** runs from 0 to 100. It rewards finding each object
-# once, and counts a second box on the same object as a false one. You will build it in lesson 08; here we only use it,
-# in the version called *11-point*.
+# once, with a box that fits it: a **true positive**. Any other box, a duplicate too, is a **false positive**. You will
+# build it in lesson 08; here we only use it, in the version called *11-point*.
 #
 # The paper says that NMS adds 2 to 3 points of mAP to YOLO, and is less vital to it than to R-CNN or DPM, because the
 # grid already spreads its boxes out. A limit of 1 drops nothing, so it is the same as having no NMS.
 #
 # **Predict:** which loses more without NMS, our YOLO or our two-stage detector? Without real data, the next cell scores
-# only `shapes`, a small YOLO for generated pictures, in under a minute. With it, it also scores both detectors on
+# only `shapes`, a small YOLO for generated images, in under a minute. With it, it also scores both detectors on
 # VOC2007 val: 20 minutes on two CPU cores, or one minute if you ran them in lesson 02.
 
 # %%
@@ -381,7 +368,7 @@ REAL_DATA = False  # True downloads PASCAL VOC2007, 0.9 GB
 results = {"YOLO on shapes": get_results(yolo_teach.load("shapes"), get_data("shapes", "val"))}
 if is_on(REAL_DATA):
     val = get_data("voc2007", "val")
-    results["YOLO on VOC"] = get_results(detector, val)
+    results["YOLO on VOC"] = get_results(yolo_teach.load("one-stage"), val)
     results["two-stage on VOC"] = get_results(yolo_teach.load("two-stage"), val)
 
 limits = [0, 0.2, 0.4, 0.5, 0.7, 1]
@@ -409,19 +396,15 @@ pd.DataFrame(
 ).round(1)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
+# With real data, NMS is worth NMSGAIN. That agrees with the paper's comparison, and the two losses suggest why. Faster
+# R-CNN is *trained* to give a high score to every proposal that overlaps an object well, and leaves the duplicates to
+# NMS. YOLO's loss gives each object to one box and pushes all the others down, so it does much of NMS's work itself.
 #
-# With real data, NMS is worth 9.5 points to our YOLO and 45 to the two-stage detector. So the paper's comparison holds.
-# Faster R-CNN is *trained* to give a high score to every proposal that overlaps an object well, and leaves the repeats
-# to NMS. YOLO's loss gives each object to one box and pushes all the others down, so it does much of NMS's work itself.
-#
-# Our YOLO still gains more than the paper's 2 to 3 points. A likely reason is that its cells share their weights, so
-# neighbours find it harder to agree on whose object it is than the paper's dense layers do.
+# Our YOLO still gains more than the paper's 2 to 3 points. It differs from the paper's in its network, its data and its
+# training, and we have not tested which of those is the cause.
 #
 # The curves are flat around 0.4 and 0.5. At 0, real neighbours suppress each other, which costs mAP on photos but not
 # on these shapes, as they hardly overlap.
-#
-# </details>
 #
 # Two thresholds are in use, for two purposes. For *showing* boxes, Darknet keeps scores above 0.2. For *scoring*, as in
 # that chart, it keeps everything above 0.001. Lesson 08 explains why faint boxes can only help mAP.
@@ -430,7 +413,7 @@ pd.DataFrame(
 #
 # | One often reads | You saw |
 # |---|---|
-# | A threshold removes the repeats. | It cannot see where boxes are. NMS does that, after the network. |
+# | A threshold removes the duplicates. | It cannot see where boxes are. NMS does that, after the network. |
 # | The losing box of a cell is thrown away. | Both are decoded, and both can be candidates. |
 # | YOLO can give at most 49 detections. | It is *taught* at most 49 objects. It gives 98 boxes, each for any class. |
 # | Predicted widths are between 0 and 1. | Targets are. Outputs are unbounded. |
@@ -450,7 +433,7 @@ pd.DataFrame(
 # </details>
 # <details><summary>3. Two people stand one behind the other, with an IoU of 0.6, and the network boxes both perfectly. What comes out at a limit of 0.4?</summary>
 #
-# One person. NMS takes the other for a repeat.
+# One person. NMS takes the other for a duplicate.
 #
 # </details>
 # <details><summary>4. Does it change the result whether you apply the threshold before NMS or after?</summary>
@@ -461,5 +444,5 @@ pd.DataFrame(
 #
 # ## Read next
 #
-# `Grid.unit_boxes` in `yolo_teach/grid.py`, then `yolo_teach/families/output.py`. Lesson 05 builds the network that makes the
-# tensor.
+# `Grid.unit_boxes` in `yolo_teach/grid.py`, then `yolo_teach/families/output.py`. Lesson 05 builds the network that
+# makes the tensor.

@@ -9,9 +9,10 @@ import pandas as pd
 import torch
 import yolo_teach
 from torch import nn
-from yolo_teach.lessons import check, diagram, show, use
+from yolo_teach.lessons import check, diagram, show, show_row, use
 from yolo_teach.lessons.explorers import networks as explore
 from yolo_teach.plots import draw_detections
+from yolo_teach.plots.feature_maps import draw_feature_maps, first_maps
 
 fast_yolo = yolo_teach.load("fast-yolo-224")
 image = yolo_teach.photo("person")
@@ -35,7 +36,8 @@ show(draw_detections(image, fast_yolo(image)))
 # **Predict:** in which row will you last recognise the horse?
 
 # %%
-explore.feature_maps(fast_yolo, image)
+maps = first_maps(fast_yolo, image)
+show_row([draw_feature_maps([maps[k] for k in (0, 2, 3, 5)])], height=540)
 
 # %% [markdown]
 # The first maps are fine, and follow edges and colours. Further down, a map has fewer places and more channels. It
@@ -55,6 +57,7 @@ explore.feature_maps(fast_yolo, image)
 # Five more halvings lead to 7, so a cell is $2^6 = 64$ pixels wide.
 #
 # ### Exercise: the side of a map (3 minutes)
+
 
 # %%
 def output_side(side: int, kernel: int, stride: int, padding: int) -> int:
@@ -145,6 +148,7 @@ for name, table in (("Figure 3", FIGURE_3), ("Fast YOLO", FAST_YOLO)):
 # You need `nn.Conv2d(in_channels, out_channels, kernel_size, stride, padding)`, `nn.LeakyReLU(slope)` and
 # `nn.MaxPool2d(2)`. The input has 3 channels.
 
+
 # %%
 def build_convolutions(table: list) -> nn.Sequential:
     """For each (kernel, filters, stride), a padded convolution and a leaky ReLU.
@@ -200,6 +204,7 @@ check(build_convolutions)
 #
 # You need `nn.Flatten()`, `nn.Linear(inputs, outputs)`, `nn.Dropout(p)`, and `nn.Unflatten(1, shape)`, which reshapes
 # axis 1.
+
 
 # %%
 def build_dense(inputs: int, hidden: int, S: int, B: int, C: int) -> nn.Sequential:
@@ -269,6 +274,7 @@ with torch.device("meta"):
 #
 # ### Exercise: what a layer costs (5 minutes)
 
+
 # %%
 def conv_cost(channels: int, filters: int, kernel: int, side: int) -> tuple[int, int]:
     """The (parameters, FLOPs) of a convolution on `channels`, whose output is side × side."""
@@ -336,6 +342,7 @@ explore.costs()
 # $3 \times 3$ makes $r = 4 + 2 \cdot 2 = 8$.
 #
 # ### Exercise: the receptive field (6 minutes)
+
 
 # %%
 def receptive_field(layers: list[tuple[int, int]]) -> int:
@@ -434,6 +441,7 @@ diagram("backbone_and_head")
 #
 # With a stride of 1, pad by `kernel // 2` as before. With a larger stride, do not pad: a $3 \times 3$ window that moves
 # 3 at a time then reads exactly one cell's patches.
+
 
 # %%
 def conv_block(inputs: int, outputs: int, kernel: int, stride: int) -> nn.Module:

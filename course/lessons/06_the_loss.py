@@ -9,15 +9,15 @@ import matplotlib.pyplot as plt
 import pandas as pd
 import torch
 import yolo_teach
-from yolo_teach.lessons import budget, check, get_data, labelled_photo, show_row, use
+from yolo_teach.lessons import budget, check, diagram, get_data, labelled_photo, show_row, use
 from yolo_teach.lessons.explorers import loss as explore
 from yolo_teach.plots import draw_step, draw_truth
 
-detector = yolo_teach.load("voc")
-picture, truth = labelled_photo("dog")
-look = detector.look(picture)
+detector = yolo_teach.load("one-stage")
+image, truth = labelled_photo("dog")
+look = detector.look(image)
 show_row(
-    [draw_step(picture, look, "All boxes")[0], draw_truth(picture, truth, look.classes, S=7)],
+    [draw_step(image, look, "All boxes")[0], draw_truth(image, truth, look.classes, S=7)],
     ["output", "target"],
     340,
 )
@@ -35,26 +35,33 @@ show_row(
 # for some outputs and off for the rest. Hats mark the network's outputs; $i$ runs over the cells, and $j$ over a cell's
 # boxes. $\hat{C}$ is the paper's letter for a confidence, and has nothing to do with the number of classes. $p(c)$ is
 # the probability of class $c$, and the two $\lambda$s (lambdas) are fixed weights.
-#
-# $$\begin{aligned} L = {} & \lambda_\text{coord} \sum_{i,j} \mathbb{1}_{ij}^\text{obj} \left[ (x_i - \hat{x}_{ij})^2 + (y_i - \hat{y}_{ij})^2 \right] && \text{centre} \\ + {} & \lambda_\text{coord} \sum_{i,j} \mathbb{1}_{ij}^\text{obj} \left[ (\sqrt{w_i} - \sqrt{\hat{w}_{ij}})^2 + (\sqrt{h_i} - \sqrt{\hat{h}_{ij}})^2 \right] && \text{size} \\ + {} & \sum_{i,j} \mathbb{1}_{ij}^\text{obj} \, (\text{IoU}_{ij} - \hat{C}_{ij})^2 && \text{object} \\ + {} & \lambda_\text{noobj} \sum_{i,j} \mathbb{1}_{ij}^\text{noobj} \, (0 - \hat{C}_{ij})^2 && \text{no object} \\ + {} & \sum_i \mathbb{1}_i^\text{obj} \sum_c (p_i(c) - \hat{p}_i(c))^2 && \text{classes} \end{aligned}$$
-#
+
+# %%
+diagram("equation_3")
+
+# %% [markdown]
 # The switches $\mathbb{1}$ are **indicators**: 1 if a condition holds, and 0 if not. In code they are masks that we
 # multiply by. We begin with them, since they are the only subtle part.
 #
 # ## 1. Who is responsible?
 #
-# A cell with an object has $B$ boxes and one truth. If all were trained on it, they would become copies of each other.
-# So only one is **responsible**: the one whose box has the highest IoU with the object *right now*.
-#
+# A cell with an object has $B$ box predictors and one ground-truth box. If all were trained on it, they would become
+# copies of each other. So only one is **responsible**: the one whose box has the highest IoU with the object *right
+# now*.
+
+# %%
+diagram("responsible_predictor")
+
+# %% [markdown]
 # | Indicator | Is 1 for | Called, below |
 # |---|---|---|
 # | $\mathbb{1}_i^\text{obj}$ | a cell that holds an object's centre | `occupied` |
-# | $\mathbb{1}_{ij}^\text{obj}$ | the responsible box of such a cell | `mask` |
+# | $\mathbb{1}_{ij}^\text{obj}$ | the responsible predictor of such a cell | `mask` |
 # | $\mathbb{1}_{ij}^\text{noobj}$ | every other box | `1 - mask` |
 #
 # Early in training, it can happen that no box touches the object. Then all the IoUs are 0 and tell us nothing, as you
-# saw in lesson 01. In that case Darknet takes the nearest box: the one with the least squared distance from the truth
-# in $(c_x, c_y, w, h)$. Among equals, the first wins.
+# saw in lesson 01. In that case Darknet takes the nearest box: the one with the least squared distance from the ground
+# truth in $(c_x, c_y, w, h)$. Among equals, the first wins.
 #
 # **Predict, then move the sliders.** Box 0 is tall and box 1 is wide. Can box 1 win the object by being more confident?
 # What does it take?
@@ -63,13 +70,10 @@ show_row(
 explore.responsibility()
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # Confidence plays no part. Only the shape of the object decides: wide objects go to box 1, and tall ones to box 0. The
-# winner is then trained towards that object, so it becomes still likelier to win the next one like it. A small
-# accidental difference so grows into **specialisation**, with no rule that says which box should take what.
-#
-# </details>
+# winner is then trained towards that object, so it becomes still likelier to win the next one like it. The paper's
+# argument is that a small accidental difference so grows into **specialisation**, with no rule that says which
+# predictor should take what.
 #
 # ### Exercise: responsibility (15 minutes)
 #
@@ -118,33 +122,33 @@ check(responsible)
 #
 # </details>
 #
-# Did the two boxes of our real detector specialise? Here are their typical sizes in four photos, over the cells where
-# either is confident.
+# Did the two predictors of `one-stage` specialise? It is the head that you wrote in lesson 05, in which both start
+# alike but for their random weights. Here are their typical sizes in four photos, over the cells where either is
+# confident.
 
 # %%
 tensors = torch.stack(
     [detector.look(yolo_teach.photo(name)).tensor for name in ("dog", "person", "horses", "eagle")]
 )
-slots = tensors[..., :10].reshape(-1, 2, 5)
-sizes = slots[slots[..., 4].amax(dim=1) > 0.1][..., 2:4] ** 2
+predictors = tensors[..., :10].reshape(-1, 2, 5)
+sizes = predictors[predictors[..., 4].amax(dim=1) > 0.1][..., 2:4] ** 2
 pd.DataFrame(
     sizes.mean(dim=0).tolist(), index=["box 0", "box 1"], columns=["mean width", "mean height"]
 ).round(2)
 
 # %% [markdown]
-# They did: for the same object, box 0 bets on its being larger, and box 1 on its being smaller. Our head gives them a
-# push by starting them that way. In the paper's network, any difference grows from the random start alone.
+# SPECIALISE
 #
 # ## 2. The centre term
 #
-# The responsible box is pulled towards the true centre. Both are measured within the cell, so an error of 1 is a whole
-# cell.
+# The responsible predictor is pulled towards the true centre. Both are measured within the cell, so an error of 1 is a
+# whole cell.
 #
 # We write each term as a plain **sum** over whatever it is given, with no λ. The weights and the averaging come at the
 # end, in one place.
 #
-# **On paper.** The truth is $(0.5, 0.5)$. Box 0 says $(0.9, 0.1)$ and box 1 says $(0.6, 0.3)$. Box 1 is responsible, so
-# the term is $0.1^2 + 0.2^2 = 0.05$. Box 0's large error costs nothing.
+# **On paper.** The ground truth is $(0.5, 0.5)$. Box 0 says $(0.9, 0.1)$ and box 1 says $(0.6, 0.3)$. Box 1 is
+# responsible, so the term is $0.1^2 + 0.2^2 = 0.05$. Box 0's large error costs nothing.
 #
 # **Predict, then move the sliders.** If you double the distance between the dots, what happens to the term? Can the
 # term be large while the box still fits well?
@@ -153,13 +157,9 @@ pd.DataFrame(
 explore.centre_term()
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # It grows fourfold, so large errors get most of the attention. And yes: the dog is four cells tall, so being half a
 # cell too high still leaves an IoU above 0.75, yet costs as much as it would for a tiny object, which it would miss
 # entirely. The loss is only a stand-in for what we really want.
-#
-# </details>
 #
 # ### Exercise: the centre term (5 minutes)
 
@@ -205,13 +205,9 @@ check(centre_loss)
 explore.size_term()
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # Only partly. Without roots the ratio is 1; with them it is about 7; in IoU it is about 47. The paper itself says that
 # the roots only *partially* address the problem, and small objects remain YOLOv1's weak spot. YOLOv4 will put IoU
 # itself into the loss.
-#
-# </details>
 #
 # There is a trap here, and much published code falls into it. The equation shows $\sqrt{\hat{w}}$, so it seems that you
 # should take the root of an output. But an output can be negative, and its root is NaN; at 0, the root's slope is
@@ -248,12 +244,12 @@ check(size_loss)
 #
 # ## 4. The object term
 #
-# The responsible box's confidence is pulled towards that box's own IoU with the object. This is how confidence comes to
-# mean what lesson 03 said it does. The target moves as training goes on: a box that fits better is asked to be more
-# confident.
+# The responsible predictor's confidence is pulled towards that box's own IoU with the object. This is how confidence
+# comes to mean what lesson 03 said it does. The target moves as training goes on: a box that fits better is asked to be
+# more confident.
 #
-# **On paper.** The responsible box has an IoU of 0.6 and a confidence of 0.9. The term is $(0.9 - 0.6)^2 = 0.09$, and
-# it pushes the confidence *down*, although an object is there.
+# **On paper.** The responsible predictor has an IoU of 0.6 and a confidence of 0.9. The term is $(0.9 - 0.6)^2 = 0.09$,
+# and it pushes the confidence *down*, although an object is there.
 #
 # **Predict, then move the sliders.** Much tutorial code uses a target of 1 instead. What would a well-fitting box and a
 # badly fitting one then learn to say? Why does NMS care?
@@ -262,12 +258,8 @@ check(size_loss)
 explore.object_term()
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # With a target of 1, the cheapest confidence no longer depends on the fit. NMS keeps the box with the best score, so it
 # could no longer prefer the box that fits best.
-#
-# </details>
 #
 # The IoU is computed from the network's own box, so gradients could flow into it. They must not. If the confidence is
 # 0.2 and the IoU 0.6, one way to shrink $(0.2 - 0.6)^2$ is to make the box *worse*. A target has to be a constant, and
@@ -311,21 +303,17 @@ check(object_loss)
 # **On paper.** One cell is occupied, with the confidences 0.3 (loser) and 0.9 (responsible). One is empty, with 0.2 and
 # 0.1. The term is $0.3^2 + 0.2^2 + 0.1^2 = 0.14$.
 #
-# With three objects in a picture, this term has 95 boxes and the object term has 3. **Predict, then move the sliders.**
+# With three objects in an image, this term has 95 boxes and the object term has 3. **Predict, then move the sliders.**
 # A new network cannot yet tell them apart, so it gives all 98 the same confidence. Which value will it settle on?
 
 # %%
 explore.no_object_term()
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # Almost 0. The quickest way to lower the loss is to say "nothing here" everywhere, and the gradient from the empty
 # cells drowns that from the objects. The paper reports that this can make training unstable. So it turns the term down,
 # with $\lambda_\text{noobj} = 0.5$. That only softens the imbalance; and at a λ of 0, nothing at all would hold the
 # confidences down.
-#
-# </details>
 #
 # ### Exercise: the no-object term (3 minutes)
 
@@ -366,12 +354,8 @@ check(no_object_loss)
 explore.class_term()
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # Nothing forces them to add up to 1, although the targets do. In an empty cell everything is free. That is exactly why
 # these outputs mean Pr(class **given** an object): they are only ever corrected when there is one.
-#
-# </details>
 #
 # ### Exercise: the class term (3 minutes)
 
@@ -404,7 +388,7 @@ check(class_loss)
 #
 # Errors in coordinates are small numbers, and only a few boxes have them, yet they decide whether an object counts as
 # found. So the paper turns both coordinate terms up, with $\lambda_\text{coord} = 5$. Finally we divide by the number
-# of pictures $N$, so that a larger batch does not act as a larger learning rate.
+# of images $N$, so that a larger batch does not act as a larger learning rate.
 #
 # ### Exercise: the loss (20 minutes)
 #
@@ -481,14 +465,9 @@ check(yolo_loss)
 explore.lambdas(look, truth)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
-# Before training, the no-object and class terms dwarf the rest, because they have so many outputs. Those are also the
-# easiest to lower. After training, what remains is mostly about the few boxes that have an object. With both λs at 1,
-# the centre term would fall from a quarter of the loss to a twentieth. The size term is tiny even with its λ, since roots
-# differ so little: one more reason why YOLOv1's boxes are loose.
-#
-# </details>
+# Before training, the no-object and class terms dwarf the rest, because they have so many outputs. After training, what
+# remains is mostly about the few predictors that have an object. Do not read a term's *value* as its influence, though.
+# Training follows the *gradient*, and the next section looks at that.
 #
 # ## 8. What the gradient says
 #
@@ -501,7 +480,7 @@ explore.lambdas(look, truth)
 # %%
 yolo_loss, encode, to_unit = use("yolo_loss"), use("encode"), use("to_unit")
 
-target = encode(to_unit(truth.boxes, *picture.size), truth.labels, 7, 2, 20)[None]
+target = encode(to_unit(truth.boxes, *image.size), truth.labels, 7, 2, 20)[None]
 output = look.tensor[None].clone().requires_grad_()
 yolo_loss(output, target, 2, 5.0, 0.5).sum().backward()
 gradient = output.grad.view(49, 30)
@@ -525,19 +504,16 @@ figure.colorbar(image, label="blue: should rise; red: should fall")
 plt.show()
 
 # %% [markdown]
-# <details><summary>The count</summary>
-#
-# All 98 confidences, which are the two unbroken lines. Then, for each of three objects, four coordinates of one box and
-# 20 classes: 98 + 3 · 24 = 170. Most of the tensor is not trained by this picture at all, which is one reason why a
-# detector needs so many.
-#
-# </details>
+# All 98 confidences get a gradient, and are the two unbroken lines. Then, for each of three objects, four coordinates
+# of one box and 20 classes: 98 + 3 · 24 = 170. Most of the tensor is not trained by this image at all, which is one
+# reason why a detector needs so many.
 #
 # ## 9. Switch a term off
 #
-# The surest way to learn what a part does is to remove it. We take the small detector `shapes`, keep its trained
-# convolutions frozen, and train its dense layers afresh with your loss: once whole, and once without each term. The six
-# runs take about a minute in all. Expect the whole loss to reach nearly 90 mAP.
+# The surest way to learn what a part does is to remove it, and change nothing else. Papers call that an **ablation**.
+# We take the small detector `shapes`, keep its trained convolutions frozen, and train its fully connected layers afresh
+# with your loss: once whole, and once without each term. The six runs take about a minute in all. Expect the whole loss
+# to reach nearly 90 mAP.
 #
 # **Predict** what the boxes will look like in each case, and which term will be missed least.
 
@@ -546,9 +522,7 @@ from yolo_teach.evaluation import Results
 from yolo_teach.inference.model import to_input
 
 shapes = yolo_teach.load("shapes", device="cpu")
-convolutions = shapes.network.body[
-    :-4
-]  # the last four modules are three dense layers and a reshape
+convolutions = shapes.network.body[:-4]  # all but three fully connected layers and a reshape
 train, val = get_data("shapes", "train"), get_data("shapes", "val")
 
 
@@ -568,17 +542,17 @@ targets = torch.stack(
 
 def train_with(switches, steps):
     torch.manual_seed(0)
-    dense = yolo_teach.create("shapes", shapes.classes, device="cpu").network.body[-4:]
-    optimizer = torch.optim.Adam(dense.parameters(), lr=1e-3, fused=True)
+    layers = yolo_teach.create("shapes", shapes.classes, device="cpu").network.body[-4:]
+    optimizer = torch.optim.Adam(layers.parameters(), lr=1e-3, fused=True)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, steps)
     for _ in range(steps):
         rows = torch.randint(len(features), (64,))
-        loss = (switches * yolo_loss(dense(features[rows]), targets[rows], 2, 5.0, 0.5)).sum()
+        loss = (switches * yolo_loss(layers(features[rows]), targets[rows], 2, 5.0, 0.5)).sum()
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
         schedule.step()
-    return Results.of(shapes, list(dense(val_features).detach()), val)
+    return Results.of(shapes, list(layers(val_features).detach()), val)
 
 
 names = ["whole loss", "no centre", "no size", "no object", "no no-object", "no classes"]
@@ -599,7 +573,7 @@ for number in (0, 1):
 pd.DataFrame(
     {
         "mAP (11-point) on val": [100 * run.score().mean_ap for run in runs.values()],
-        "boxes shown for each picture": [
+        "boxes shown for each image": [
             sum(map(len, run.detections(0.2, 0.4))) / len(val) for run in runs.values()
         ],
     },
@@ -607,8 +581,6 @@ pd.DataFrame(
 ).round(1)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # Before training, coordinates are about 0.5, and confidences and classes about 0. An output that no term reaches stays
 # there.
 #
@@ -618,11 +590,9 @@ pd.DataFrame(
 # - **No object:** nothing ever raises a confidence, so nothing is shown.
 # - **No no-object:** each cell's confidence is raised whenever an object is there, and never lowered when none is, so
 #   boxes are everywhere. The mAP stays surprisingly high, since it only asks that the right boxes come *first*. Lesson
-#   08 explains that; the picture shows that it is not all that a user wants.
+#   08 explains that; the image shows that it is not all that a user wants.
 # - **No classes:** the boxes and confidences are fine, but a score is confidence times class probability, so nothing is
 #   shown.
-#
-# </details>
 #
 # ## What you have disproved
 #
@@ -631,15 +601,15 @@ pd.DataFrame(
 # | The confidence target is 1. | It is the box's IoU, held constant. |
 # | The losing box is ignored. | Its confidence is trained towards 0. |
 # | In an empty cell, the box with the higher IoU gets the no-object loss. | There is nothing to have an IoU with. All its boxes get it. |
-# | $\mathbb{1}_{ij}^\text{obj}$ says that a cell has an object. | That is $\mathbb{1}_i^\text{obj}$. With $j$, it picks the one responsible box. |
+# | $\mathbb{1}_{ij}^\text{obj}$ says that a cell has an object. | That is $\mathbb{1}_i^\text{obj}$. With $j$, it picks the one responsible predictor. |
 # | The loss takes the root of the predicted width. | The network predicts the root. |
 # | Plain squared error punishes large boxes more, and roots fix that. | It charges equal errors equally. Roots tilt it towards small boxes, and not far enough. |
 #
 # ## Recall
 #
-# <details><summary>1. A picture has no objects. Which terms are not 0?</summary>
+# <details><summary>1. An image has no objects. Which terms are not 0?</summary>
 #
-# Only the no-object term. Such pictures are still useful: they teach what background looks like.
+# Only the no-object term. Such images are still useful: they teach what background looks like.
 #
 # </details>
 # <details><summary>2. Why can the encoder not work out the mask beforehand?</summary>
@@ -647,7 +617,7 @@ pd.DataFrame(
 # Responsibility depends on the network's current boxes, which change at every step.
 #
 # </details>
-# <details><summary>3. The responsible box has an IoU of 0.3 and a confidence of 0.5. Which way does the confidence move?</summary>
+# <details><summary>3. The responsible predictor has an IoU of 0.3 and a confidence of 0.5. Which way does the confidence move?</summary>
 #
 # Down, towards 0.3. Meanwhile the coordinate terms improve the box, and the target rises with it.
 #
@@ -660,5 +630,4 @@ pd.DataFrame(
 #
 # ## Read next
 #
-# `yolo_teach/loss.py` gives the same five terms as your function. To save time, it picks out the occupied cells first,
-# where you multiplied by masks. In lesson 07 yours trains a whole detector.
+# `yolo_teach/loss.py` gives the same five terms as your function. In lesson 07 yours trains a whole detector.

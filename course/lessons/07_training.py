@@ -8,7 +8,6 @@
 import random
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -19,8 +18,16 @@ from torch.utils.data import DataLoader
 from torchvision.transforms.functional import to_pil_image, to_tensor
 from yolo_teach.boxes import Detections
 from yolo_teach.data.shapes import Shapes
-from yolo_teach.lessons import budget, check, diagram, get_data, get_results, get_shapes, is_on
-from yolo_teach.lessons import labelled_photo, live_curves, show_row, use
+from yolo_teach.lessons import (
+    budget,
+    check,
+    get_data,
+    get_shapes,
+    labelled_photo,
+    live_curves,
+    show_row,
+    use,
+)
 from yolo_teach.lessons.explorers import training as explore
 from yolo_teach.plots import draw_boxes, draw_detections, draw_step
 from yolo_teach.presets import RECIPES
@@ -58,6 +65,7 @@ show_row([draw_step(scene, each, "All boxes")[0] for each in looks], ["before", 
 # ### Exercise: a training step (6 minutes)
 #
 # `loss_of(prediction, targets)` gives a tensor of terms, as your `yolo_loss` does. Return their sum as a Python float.
+
 
 # %%
 def train_step(network, optimizer, loss_of, inputs: torch.Tensor, targets: torch.Tensor) -> float:
@@ -145,6 +153,7 @@ train, val = items_of(1500, seed=3), items_of(6, seed=4)
 # %% [markdown]
 # **Predict:** once it has these eight images right, what will it do on new ones?
 
+
 # %%
 def loss_of(prediction, targets):
     return yolo_loss(prediction, targets, 2, 5.0, 0.5)
@@ -199,6 +208,7 @@ explore.augmentation(image, truth, yolo_teach.data.voc.VOC_CLASSES)
 # In a flipped image, $x$ becomes $1 - x$. **On paper**, the box $(0.1, 0.2, 0.4, 0.7)$ becomes $(0.6, 0.2, 0.9, 0.7)$.
 # Look closely at where the 0.6 came from.
 
+
 # %%
 def mirror_boxes(unit_boxes: torch.Tensor) -> torch.Tensor:
     """Normalised corners [K, 4], in the image once it is flipped from left to right."""
@@ -230,6 +240,7 @@ check(mirror_boxes)
 #
 # **On paper.** With a zoom of 2 and a shift of $(0.1, 0)$, the box $(0.4, 0.4, 0.6, 0.7)$ goes to
 # $(0.4, 0.3, 0.8, 0.9)$.
+
 
 # %%
 def move_boxes(
@@ -357,6 +368,7 @@ explore.schedule()
 #
 # ### Exercise: the paper's rate (4 minutes)
 
+
 # %%
 def paper_rate(epoch: float) -> float:
     """The learning rate after so many epochs. At 2.5 it is halfway through the warm-up."""
@@ -390,6 +402,7 @@ check(paper_rate)
 # at the network between epochs leaves it in the second mode, so begin each epoch by setting the first.
 #
 # ### Exercise: an epoch (7 minutes)
+
 
 # %%
 def train_epoch(network: nn.Module, optimizer, scheduler, loss_of, loader) -> float:

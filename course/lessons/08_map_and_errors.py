@@ -13,7 +13,9 @@ import torch
 import yolo_teach
 from yolo_teach.data.shapes import Shapes
 from yolo_teach.lessons import (
+    budget,
     check,
+    diagram,
     get_data,
     get_photos,
     get_results,
@@ -28,55 +30,51 @@ from yolo_teach.metrics import rankings
 from yolo_teach.plots import draw_detections
 
 yolo = yolo_teach.load("one-stage")
-picture, truth = labelled_photo("horses")
-look = yolo.look(picture)
-show(draw_detections(picture, look.detections(threshold=0.05, max_iou=0.5)))
+image, truth = labelled_photo("horses")
+look = yolo.look(image)
+show(draw_detections(image, look.detections(threshold=0.05, max_iou=0.5)))
 
 # %% [markdown]
-# In about **90 minutes** you will be able to
+# In about **110 minutes** you will be able to
 #
-# - judge each detection as a hit or a false positive, exactly as the VOC benchmark does;
+# - judge each detection as a true positive or a false positive, exactly as the VOC benchmark does;
 # - draw a precision-recall curve, and sum it up in three ways;
-# - score your own detector with nothing but your own code;
+# - join your answers into one program that trains and scores a detector;
 # - sort a detector's mistakes into kinds, and test the paper's claims about them.
 #
 # It is a long lesson. After section 4 is a good place for a break.
 #
 # ## 1. Matching
 #
-# First, each detection needs a verdict. We take one picture and one class, and go through the detections **from the
-# best score down**. Each one points at the true box that it overlaps most:
+# First, each detection needs a verdict. We take one image and one class, and go through the detections **from the
+# best score down**. Each one points at the ground-truth box that it overlaps most:
 #
 # | If that object… | the detection is | Code |
 # |---|---|---|
 # | has an IoU below `min_iou` with it, usually 0.5, or there is none | a **false positive** | 0 |
 # | is marked *difficult* | **ignored** | −1 |
 # | was already taken by a better detection | a **false positive** | 0 |
-# | is none of these | a **hit**, and the object is now taken | 1 |
+# | is none of these | a **true positive**, and the object is now taken | 1 |
 #
-# Apply the rows in that order. The third is what makes repeats costly. A detection gets no second choice, even if
+# Apply the rows in that order. The third is what makes duplicates costly. A detection gets no second choice, even if
 # another free object lies close by.
 #
 # *Difficult* objects are those that VOC's labellers found too small or too hidden to be fair. Finding one earns
-# nothing, and missing one costs nothing. Any other object that is never taken is a **miss**.
+# nothing, and missing one costs nothing. Any other object that is never taken is a **false negative**.
 #
 # **On paper.** There is one horse, and three boxes in order of score, with IoUs of 0.6, 0.9 and 0.1. The first is a
-# hit. The second fits better, but comes too late. The third is too far off. The verdicts are 1, 0, 0.
+# true positive. The second fits better, but comes too late. The third is too far off. The verdicts are 1, 0, 0.
 #
 # **Predict, then move the sliders.** What does raising *IoU needed* do to the detections themselves? Can lowering the
-# threshold ever turn a hit into a false positive? Raise the NMS limit to let repeats through.
+# threshold ever turn a true positive into a false positive? Raise the NMS limit to let duplicates through.
 
 # %%
-explore.matching(picture, look, truth)
+explore.matching(image, look, truth)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # The boxes stay exactly as they are; only their verdicts change. And no: new boxes have lower scores, so they come
 # later and cannot take an object away. We can therefore judge all the detections once, and try every threshold
 # afterwards.
-#
-# </details>
 #
 # ### Exercise: matching (15 minutes)
 
@@ -115,7 +113,7 @@ check(match)
 # %% [markdown]
 # <details><summary>Hint 1: start from "false"</summary>
 #
-# Make `verdicts = torch.zeros(len(boxes), dtype=torch.long)`. If there are no true boxes, you are done.
+# Make `verdicts = torch.zeros(len(boxes), dtype=torch.long)`. If there are no ground-truth boxes, you are done.
 #
 # </details>
 # <details><summary>Hint 2: where each box points</summary>
@@ -133,15 +131,15 @@ check(match)
 #
 # ## 2. Precision and recall
 #
-# Now pool one class's detections from *all* the pictures, leave out the ignored ones, and sort them by score. This list
+# Now pool one class's detections from *all* the images, leave out the ignored ones, and sort them by score. This list
 # is the **ranking**. Any threshold cuts it somewhere, and above the cut we ask two questions:
 #
-# $$\text{precision} = \frac{\text{hits so far}}{\text{detections so far}}, \qquad \text{recall} = \frac{\text{hits so far}}{\text{objects to find}}.$$
+# $$\text{precision} = \frac{\text{true positives so far}}{\text{detections so far}}, \qquad \text{recall} = \frac{\text{true positives so far}}{\text{objects to find}}.$$
 #
 # Precision asks how much of what the detector said is right. Recall asks how much of what is there it found. Either is
 # easy to max out alone: give one sure box, or give a million.
 #
-# **On paper.** There are three objects, and the ranking is: false, hit, hit.
+# **On paper.** There are three objects, and the ranking is: false, true, true.
 #
 # | After detection | 1 | 2 | 3 |
 # |---|---|---|---|
@@ -149,7 +147,7 @@ check(match)
 # | recall | 0 | 1/3 | 2/3 |
 #
 # Recall never reaches 1, because the third object was never found. It appears nowhere in the ranking, which is why the
-# number of objects has to be passed in.
+# number of objects has to be passed in. In code, `hits` is the ranking as booleans: `True` for a true positive.
 #
 # ### Exercise: precision and recall (5 minutes)
 
@@ -166,7 +164,7 @@ def precision_recall(hits: torch.Tensor, objects: int) -> tuple[torch.Tensor, to
 check(precision_recall)
 
 # %% [markdown]
-# <details><summary>Hint 1: hits so far</summary>
+# <details><summary>Hint 1: true positives so far</summary>
 #
 # `hits.cumsum(dim=0)` is the running total.
 #
@@ -177,7 +175,7 @@ check(precision_recall)
 #
 # </details>
 #
-# We need a detector and a test set. Without real data, they are `shapes` and 500 cluttered pictures, which it finds
+# We need a detector and a test set. Without real data, they are `shapes` and 500 cluttered images, which it finds
 # hard. With it, they are lesson 02's two detectors on VOC2007 val, which takes 20 minutes on two CPU cores,
 # unless an earlier lesson has run them.
 
@@ -200,31 +198,32 @@ detections, truths = (
 )
 ranking = rankings(detections["YOLO"], truths)[name]
 print(
-    f"{name}: {ranking.objects} objects in {len(val)} pictures; YOLO has {len(ranking.hits)} detections, {ranking.hits.sum()} of them hits"
+    f"{name}: {ranking.objects} objects in {len(val)} images; YOLO has {len(ranking.hits)} detections, {ranking.hits.sum()} of them true positives"
 )
 
 # %% [markdown]
-# Plotting precision against recall, for every cut, gives the **precision-recall curve**.
+# Plotting precision against recall, for every cut, gives the **precision-recall curve**. Follow the rows of this small
+# ranking to their points. The blue area is the *AP*, which the next section explains.
+
+# %%
+diagram("precision_recall_curve")
+
+# %% [markdown]
+# Below is a real one. The star marks the cut that a threshold makes.
 #
-# The blue shape and the *AP* in the table sum the curve up; the next section explains how.
-#
-# **Predict, then move the slider.** Which way does the star travel as you raise the threshold? Why is the grey line
-# jagged? Does throwing away the faint boxes raise the last number in the table?
+# **Predict, then move the slider.** What happens to the precision and the recall in the table as you raise the
+# threshold? Why is the grey line jagged? Does throwing away the faint boxes raise the last number in the table?
 
 # %%
 explore.curve(ranking, name)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
+# Precision mostly rises and recall falls: there are fewer boxes, and more of them are right. The curve itself does not
+# move. It shows all that this detector can offer, and the threshold picks one offer.
 #
-# The star moves up and to the left: fewer boxes, more of them right. The curve itself does not move. It shows all that
-# this detector can offer, and the threshold picks one offer.
-#
-# Each false positive steps the line straight down, and each hit steps it up and to the right; hence the teeth. Throwing
-# faint boxes away only cuts off the curve's right end, so the AP can only fall. That is why detectors are scored with a
-# threshold of 0.001.
-#
-# </details>
+# Each false positive steps the line straight down, and each true positive steps it up and to the right; hence the
+# teeth. Throwing faint boxes away only cuts off the curve's right end, so the AP can only fall. That is why detectors
+# are scored with a threshold of 0.001.
 #
 # ## 3. Average precision, three ways
 #
@@ -332,7 +331,7 @@ pd.DataFrame(
 ).round(1)
 
 # %% [markdown]
-# These are the same detections. So an "mAP" means nothing until you know its method, its IoU and its pictures. The *m*
+# These are the same detections. So an "mAP" means nothing until you know its method, its IoU and its images. The *m*
 # is simply the **mean over the classes**, each counting the same however rare it is.
 #
 # **Predict, then move the slider.** At which demand does mAP halve? The cell first judges everything nine times, which
@@ -424,32 +423,61 @@ check(mean_ap)
 # glue for the command line and the backbone. **It does not import this library.** Where you have no answer yet, it uses
 # the solution, and marks the place.
 #
-# The next cell writes that program, and runs it on shapes that it draws itself. That takes about a minute. Then the
-# library opens the checkpoint that it saved.
+# The next cell writes that program, and runs it on shapes that it draws itself. That takes about a minute.
 
 # %%
-import subprocess
 import sys
+from subprocess import PIPE, STDOUT, Popen
 from tempfile import TemporaryDirectory
 
 
-def python(*arguments):
-    """As if you had typed this in a terminal. Shows the end of what it prints."""
-    done = subprocess.run([sys.executable, "-X", "utf8", *map(str, arguments)], capture_output=True)
-    print(*(done.stderr if done.returncode else done.stdout).decode().splitlines()[-6:], sep="\n")
+def python(folder, *arguments):
+    """As if you had typed this in a terminal, in that folder. Progress bars are left out."""
+    command = [sys.executable, "-u", "-X", "utf8", *map(str, arguments)]
+    with Popen(command, cwd=folder, stdout=PIPE, stderr=STDOUT, encoding="utf-8") as process:
+        for line in process.stdout:
+            if line.strip() and not line.startswith("features"):
+                print(line, end="")
 
 
 with TemporaryDirectory() as folder:
-    program, checkpoint = Path(folder, "yolov1.py"), Path(folder, "shapes.safetensors")
-    program.write_text(assemble(Path()).text, encoding="utf-8")
-    python(program, "--data", "shapes", "--epochs", budget(15), "--out", checkpoint)
+    python(folder, "-m", "yolo_teach", "assemble", Path.cwd(), "--out", "yolov1.py")
+    python(folder, "yolov1.py", "--data", "shapes", "--epochs", budget(15))
 
 # %% [markdown]
-# PROGRAMTEXT
+# Now real photos. With real data on, the same program trains on the 2,501 images of VOC2007 train, and scores the 2,510
+# of val. On two CPU cores that takes PROGRAMTIME, most of it for the backbone. The library then opens the checkpoint
+# that your program saved.
+
+# %%
+checkpoint = Path("runs", "my-yolov1.safetensors").resolve()
+if is_on(REAL_DATA):
+    if not checkpoint.exists():  # delete it to train again
+        checkpoint.parent.mkdir(exist_ok=True)
+        voc = get_data("voc2007", "train")[0].path.parents[1]
+        with TemporaryDirectory() as folder:
+            python(folder, "-m", "yolo_teach", "assemble", Path.cwd(), "--out", "yolov1.py")
+            python(folder, "yolov1.py", "--data", voc, "--out", checkpoint)
+    dog = yolo_teach.photo("dog")
+    show(draw_detections(dog, yolo_teach.load(checkpoint)(dog)))
+
+# %% [markdown]
+# PROGRAMSCORE The paper's YOLO has 63.4. That is not the same experiment: it scores on VOC2007 *test*, it trains on
+# over six times as many labelled images, and its backbone knew far less than ours.
+#
+# To keep the program, and to click through your detector's cells in the app, run these in the project's folder. Then
+# read `yolov1.py` from top to bottom. It is what you can now write in an empty file.
+#
+# ```sh
+# python -m yolo_teach assemble my-notebooks --out yolov1.py
+# python start.py app --model my-notebooks/runs/my-yolov1.safetensors
+# ```
+#
+# The rest of this lesson asks what *kinds* of mistake a detector makes.
 # ## 5. Another summary: the miss rate
 #
 # Someone who builds a car's brakes does not ask about precision. They ask: *if I can bear one false alarm in ten
-# pictures, how many people do I miss?* So pedestrian benchmarks plot the **miss rate**, $1 - \text{recall}$, against
+# images, how many people do I miss?* So pedestrian benchmarks plot the **miss rate**, $1 - \text{recall}$, against
 # **false positives per image** (FPPI). The **log-average miss rate** sums that curve up at nine budgets, evenly spaced
 # on a log scale from 0.01 to 1 FPPI:
 #
@@ -458,9 +486,9 @@ with TemporaryDirectory() as folder:
 # where $m_i$ is the miss rate when we go down the ranking for as long as the FPPI is at most budget $i$. If not even
 # the first detection is within it, $m_i = 1$. **Lower is better.**
 #
-# **On paper.** Five pictures hold four objects, and the ranking is: hit, false, hit, false, false, hit. Each false
-# positive adds 0.2 FPPI. The six budgets below 0.2 allow one hit, so $m = 0.75$. The budgets 0.32 and 0.56 allow two,
-# so $m = 0.5$. The budget 1 allows all three, so $m = 0.25$. The LAMR is
+# **On paper.** Five images hold four objects, and the ranking is: true, false, true, false, false, true. Each false
+# positive adds 0.2 FPPI. The six budgets below 0.2 allow one true positive, so $m = 0.75$. The budgets 0.32 and 0.56
+# allow two, so $m = 0.5$. The budget 1 allows all three, so $m = 0.25$. The LAMR is
 # $(0.75^6 \cdot 0.5^2 \cdot 0.25)^{1/9} \approx 0.61$.
 #
 # ### Exercise: log-average miss rate (10 minutes)
@@ -533,7 +561,7 @@ plt.show()
 #
 # Two detectors with the same mAP can fail in different ways, and only the kind of failure tells you what to fix. The
 # paper's Figure 4 follows a method of Hoiem and others. For a class with $N$ objects, take its $N$ best detections, and
-# give each the **first** kind in this table that it meets with *any* object in its picture:
+# give each the **first** kind in this table that it meets with *any* object in its image:
 #
 # | | Kind | Class of the object | IoU |
 # |---|---|---|---|
@@ -543,8 +571,8 @@ plt.show()
 # | 3 | other | any | above 0.1 |
 # | 4 | background | | none of the above |
 #
-# Kinds 1 to 4 are all false positives. Misses do not appear here at all. Your function need not think about repeats:
-# afterwards, `error_shares` turns a second box on a found object from kind 0 into kind 1.
+# Kinds 1 to 4 are all false positives. False negatives do not appear here at all. Your function need not think about
+# duplicates: afterwards, `error_shares` turns a second box on a found object from kind 0 into kind 1.
 #
 # **On paper.** A box says *dog*. It has an IoU of 0.9 with a sofa, and of 0.25 with a dog. It is a localisation error:
 # that rule comes first, although the sofa fits better.
@@ -560,7 +588,7 @@ def error_kinds(
     true_labels: torch.Tensor,
     groups: torch.Tensor,
 ) -> torch.Tensor:
-    """The kind, from 0 to 4, of each detection in one picture.
+    """The kind, from 0 to 4, of each detection in one image.
 
     boxes [K, 4] and labels [K] are the detections; true_boxes [M, 4] and true_labels [M] the objects.
     groups: [C] a number for each class. Classes a and b are similar if groups[a] == groups[b].
@@ -570,9 +598,8 @@ def error_kinds(
     overlap = iou(boxes[:, None], true_boxes)  # [K, M]
     same, similar = labels[:, None] == true_labels, groups[labels][:, None] == groups[true_labels]
     kinds = torch.full((len(boxes),), 4)
-    kinds[(overlap > 0.1).any(dim=1)] = (
-        3  # from the last rule to the first, so that earlier rules overwrite
-    )
+    # From the last rule to the first, so that earlier rules overwrite later ones
+    kinds[(overlap > 0.1).any(dim=1)] = 3
     kinds[(similar & (overlap > 0.1)).any(dim=1)] = 2
     kinds[(same & (overlap > 0.1)).any(dim=1)] = 1
     kinds[(same & (overlap >= 0.5)).any(dim=1)] = 0
@@ -602,7 +629,7 @@ check(error_kinds)
 #
 # The paper found that YOLO makes more than twice the localisation errors of Fast R-CNN, and about a third of its
 # background errors. It explains the first by YOLO's coarse grid and loss, and the second by its view of the whole
-# picture.
+# image.
 #
 # **Predict:** will that hold when both detectors stand on one backbone? Without real data, our bars come from the ten
 # objects in four bundled photos: enough to run the code, and far too few to conclude anything.
@@ -630,33 +657,20 @@ ours = 100 * pd.DataFrame(
 
 _, both = plt.subplots(1, 2, figsize=(10, 3.6), sharey=True, layout="constrained")
 for axes, table, title in zip(
-    both, (paper, ours), ("The paper: VOC2007 test", f"Ours: {len(truths):,} pictures"), strict=True
+    both, (paper, ours), ("The paper: VOC2007 test", f"Ours: {len(truths):,} images"), strict=True
 ):
     table.iloc[1:].plot.bar(
-        ax=axes, rot=0, title=title, xlabel="kind of error", ylabel="share of the top detections, %"
+        ax=axes,
+        rot=0,
+        title=title,
+        xlabel="kind of error",
+        ylabel="fraction of the top detections, %",
     )
 plt.show()
 pd.concat({"the paper": paper, "ours": ours}, axis=1).round(1)
 
 # %% [markdown]
-# <details><summary>What we found on VOC2007 val</summary>
-#
-# Half of the paper's picture holds. Our YOLO's bars look much like the paper's: localisation is by far its largest kind
-# of error, at 22%, and background errors are rare.
-#
-# But **the contrast is gone**. Our two-stage detector has almost the same bars, with no more background errors and no
-# fewer of localisation. Two differences from the paper's rival may explain that:
-#
-# - Fast R-CNN judged regions from Selective Search, many of them odd bits of background, on features with a limited
-#   view. Our proposals are learned, and each feature of our backbone has already attended to the whole picture. So both
-#   of our detectors have context.
-# - Fast R-CNN saw a large picture, with proposals that followed its edges. Both of ours read the same coarse map of 21
-#   × 21 from a picture of 294 pixels, and that limits the boxes of both.
-#
-# These are explanations that we have not tested. What the experiment does show is that Figure 4 describes two
-# particular systems, and is no law about one stage and two.
-#
-# </details>
+# ERRORTEXT
 #
 # ## 7. Two heads are better than one
 #
@@ -722,29 +736,22 @@ for each, found in compared.items():
     print(f"{each:<28} {mean_average_precision(found, truths)}")
 
 # %% [markdown]
-# <details><summary>What we found on VOC2007 val</summary>
-#
-# Nothing: 71.6 before, and 71.5 after. That disagrees with the paper's gain, and fits its reasoning. Rescoring helps
-# only if the two detectors make *different* mistakes. The paper's YOLO could veto Fast R-CNN's many background errors.
-# Ours share one backbone, so whatever fools one tends to fool the other, as the bars above suggest. They are like the
-# paper's two versions of Fast R-CNN, which did little for each other.
-#
-# </details>
+# RESCORETEXT
 #
 # ## What you have disproved
 #
 # | One often reads | You saw |
 # |---|---|
-# | Precision is the share of correct classes, and AP is precision. | A hit also needs overlap, and must be the first. AP sums up a whole curve. |
+# | Precision is the fraction of correct classes, and AP is precision. | A true positive also needs overlap, and must be the first. AP sums up a whole curve. |
 # | A higher IoU threshold makes the detector worse. | The boxes are the same. Only the judge is stricter. |
 # | Faint boxes lower mAP, so filter them first. | They come last in the ranking, and can only add to it. |
 # | mAP is mAP. | Three methods gave three figures for the same detections. |
 # | The miss rate counts false positives. | It is 1 − recall. False positives are on the other axis. |
-# | YOLO's localisation errors are missed objects, counted against Faster R-CNN. | They are false positives, and the paper's rival is Fast R-CNN. |
+# | YOLO's localisation errors are missed objects, counted against Faster R-CNN. | They are false positives, and the paper's baseline is Fast R-CNN. |
 #
 # ## Recall
 #
-# <details><summary>1. There are two objects, and the detector gives one box, which is a hit. What is the AP?</summary>
+# <details><summary>1. There are two objects, and the detector gives one box, which is a true positive. What is the AP?</summary>
 #
 # By area, 0.5. By 11 points, 6/11, since the recalls 0 to 0.5 are six points.
 #
@@ -770,4 +777,3 @@ for each, found in compared.items():
 #
 # `yolo_teach/metrics.py` is VOC's scoring, `coco.py` is COCO's, and `analysis.py` holds sections 5 to 7. Lesson 09
 # takes these tools to a museum.
-

@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 09 · Art
 #
-# **These detectors learned what a person is from labelled photographs. Is there a person in this picture?**
+# **These detectors learned what a person is from labelled photographs. Is there a person in this image?**
 
 # %% tags=["opening"]
 import matplotlib.pyplot as plt
@@ -38,12 +38,12 @@ show_row(
 # %% [markdown]
 # A test set that comes from the same source as the training set is a kind examiner. In use, a detector meets other
 # cameras, other weather and other places. The paper's boldest claim is that YOLO copes with such a **domain shift**
-# better than its rivals, and its test is art. In about **60 minutes** you will be able to
+# better than its baselines, and its test is art. In about **60 minutes** you will be able to
 #
-# - measure a detector on pictures unlike those it was trained on;
+# - measure a detector on images unlike those it was trained on;
 # - compute best F1, and test whether a threshold travels;
 # - put an interval on a score, and on the difference between two;
-# - design the control that tells an architecture's merit from its backbone's.
+# - design the ablation that tells an architecture's merit from its backbone's.
 #
 # ## 1. The claim
 #
@@ -63,27 +63,22 @@ show_row(
 # texture. Paint changes texture completely. It does not much change the size and shape of a person, or where one stands
 # in a scene, and YOLO and DPM both model those.
 #
-# **On paper.** What share of its VOC score does each of the first three keep on People-Art?
-#
-# <details><summary>Answer</summary>
-#
-# YOLO keeps 45 / 59.2 = 76%, R-CNN 48%, and DPM 74%. So art does hurt YOLO, and in proportion about as much as it hurts
-# DPM. R-CNN is the odd one out.
-#
-# </details>
+# On People-Art all three lose much, and R-CNN by far the most. Read across a row with care, though. The columns come
+# from models that were trained on different years of VOC, and are scored on different images. So 45 against 59.2 does
+# not measure what art alone costs YOLO. Within a column, the comparison is fair.
 #
 # We will repeat the experiment with three detectors, all trained on VOC2007 train and on no art labels at all:
 #
 # | Detector | Head | Frozen backbone | Compared with the first, it tests |
 # |---|---|---|---|
-# | YOLO | YOLOv1 | DINOv2, trained without labels on 142 million pictures | |
+# | YOLO | YOLOv1 | DINOv2, trained without labels on 142 million images | |
 # | two-stage | Faster R-CNN | the same | the **head** |
 # | YOLO on ResNet-18 | YOLOv1 | ResNet-18, trained on ImageNet, as the paper's backbone was | the **backbone** |
 #
-# Our rival is a *Faster* R-CNN, with no Selective Search and no crops of pixels. So we test whether two stages as such
-# are fragile, and not the paper's explanation for the first R-CNN.
+# Our baseline is a *Faster* R-CNN, with no Selective Search and no crops of pixels. So we test whether two stages as
+# such are fragile, and not the paper's explanation for the first R-CNN.
 #
-# The third is there because of a doubt. DINOv2's pictures came from the web. It saw no art *labels*, but it may well
+# The third is there because of a doubt. DINOv2's images came from the web. It saw no art *labels*, but it may well
 # have seen art, perhaps these very paintings.
 #
 # **Predict, then click.** The filters below keep a photo's layout and change its surface. Which will hurt most? Which
@@ -93,7 +88,7 @@ show_row(
 explore.filters(yolo_teach.photo("person"), detectors)
 
 # %% [markdown]
-# That was fun, and it proves nothing. One picture can be found to support any claim, and a single score is no measure
+# That was fun, and it proves nothing. One image can be found to support any claim, and a single score is no measure
 # of anything. For evidence we need a labelled test set.
 #
 # ## 2. Measure it
@@ -101,14 +96,14 @@ explore.filters(yolo_teach.photo("person"), detectors)
 # With real data on, we look for people in three sets:
 #
 # - **VOC2007 val**: photos, as a reference.
-# - **People-Art test** (Cai, Wu, Westlake and Hall). Most of its pictures show nobody, and those count too: they are
-#   where false positives happen. We leave out its style `photo`, whose pictures come from VOC, and partly from our
+# - **People-Art test** (Cai, Wu, Westlake and Hall). Most of its images show nobody, and those count too: they are
+#   where false positives happen. We leave out its style `photo`, whose images come from VOC, and partly from our
 #   training split.
-# - **Cubism**: People-Art's 226 pictures in that style, of which 38 show people, as a **stand-in for the Picasso set**.
+# - **Cubism**: People-Art's 226 images in that style, of which 38 show people, as a **stand-in for the Picasso set**.
 #   We could not get that set, so these figures do not compare with the paper's Picasso columns. If you get it from its
-#   authors (Ginosar and others, 2014), put its pictures in a folder with a CSV file that has the columns `filename`,
+#   authors (Ginosar and others, 2014), put its images in a folder with a CSV file that has the columns `filename`,
 #   `class`, `xmin`, `ymin`, `xmax` and `ymax`, with the class `person`, and give that folder below. VOC's layout works
-#   too. Any other pictures of your own will do as well.
+#   too. Any other images of your own will do as well.
 #
 # All three detectors on all of it take about 40 minutes on two CPU cores, or half that if earlier lessons ran VOC. The
 # results are kept.
@@ -152,7 +147,7 @@ first = next(iter(detectors))
 for domain in datasets:
     each = ranked[first, domain].objects_each
     print(
-        f"{domain}: {len(each)} pictures, of which {(each > 0).sum()} show a {name} that is not marked difficult; {each.sum()} to find"
+        f"{domain}: {len(each)} images, of which {(each > 0).sum()} show a {name} that is not marked difficult; {each.sum()} to find"
     )
 
 # %%
@@ -179,14 +174,14 @@ plt.show()
 # AP averages over all thresholds, but whoever uses a detector must pick one. **F1** judges one threshold, by the
 # harmonic mean of its precision and recall:
 #
-# $$F_1 = \frac{2 P R}{P + R} = \frac{2 \cdot \text{hits}}{\text{detections} + \text{objects}}.$$
+# $$F_1 = \frac{2 P R}{P + R} = \frac{2 \cdot \text{true positives}}{\text{detections} + \text{objects}}.$$
 #
 # A harmonic mean stays close to the smaller of its two numbers, so neither can be bought by giving up the other. The
 # second form is the same thing with the fractions cleared, and never divides 0 by 0. **Best F1** is the highest F1 at
 # any cut of the ranking.
 #
-# **On paper.** There are five objects, and the ranking is: hit, hit, false, hit, false, false. After each detection, F1
-# is $2/6$, $4/7$, $4/8$, $6/9$, $6/10$ and $6/11$. The best is $6/9$.
+# **On paper.** There are five objects, and the ranking is: true, true, false, true, false, false. After each detection,
+# F1 is $2/6$, $4/7$, $4/8$, $6/9$, $6/10$ and $6/11$. The best is $6/9$.
 #
 # ### Exercise: best F1 (6 minutes)
 
@@ -206,7 +201,7 @@ check(best_f1)
 # %% [markdown]
 # <details><summary>Hint 1: every cut at once</summary>
 #
-# Use the second form. The hits so far are `hits.cumsum(dim=0)`, and the detections so far are
+# Use the second form. The true positives so far are `hits.cumsum(dim=0)`, and the detections so far are
 # `torch.arange(1, len(hits) + 1)`.
 #
 # </details>
@@ -216,37 +211,33 @@ check(best_f1)
 #
 # </details>
 #
-# **Predict, then move the slider.** Find the best threshold for the first kind of picture. Is it also the best for the
+# **Predict, then move the slider.** Find the best threshold for the first kind of image. Is it also the best for the
 # others?
 
 # %%
 explore.f1_threshold({domain: ranked[first, domain] for domain in list(datasets)[:3]})
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
-# The peaks need not lie at the same threshold, because scores can shift on unfamiliar pictures, although for our YOLO
+# The peaks need not lie at the same threshold, because scores can shift on unfamiliar images, although for our YOLO
 # on art they lie close together. Best F1 picks its threshold *after* seeing the test labels, so it is a little
 # optimistic. In use you would have no labels for the new domain, and would get what the old threshold gives.
-#
-# </details>
 #
 # ## 4. How sure are we?
 #
 # Suppose that one detector scores 2 points above another. Would it also on another sample of paintings? We cannot
-# collect a thousand more test sets, but we can imitate them. The **bootstrap** draws as many pictures as we have from
+# collect a thousand more test sets, but we can imitate them. The **bootstrap** draws as many images as we have from
 # our own test set, *with replacement*, so that some come twice and others not at all. Scoring many such draws shows how
 # much the score depends on the luck of the sample.
 #
-# We draw whole **pictures**, not single boxes. The people in one painting are found or missed together, so they are not
+# We draw whole **images**, not single boxes. The people in one painting are found or missed together, so they are not
 # independent evidence.
 #
-# No network has to run again, and nothing has to be matched again. If a picture is drawn twice, each of its detections
+# No network has to run again, and nothing has to be matched again. If an image is drawn twice, each of its detections
 # appears twice in the ranking, and its objects count twice.
 #
-# **On paper.** Three pictures hold 2, 0 and 3 objects. The ranking is hit, false, hit, hit, from the pictures 0, 1, 2
-# and 0. A draw takes picture 0 twice, picture 1 once, and picture 2 not at all. The new ranking is hit, hit, false,
-# hit, hit, with $2 \cdot 2 + 0 + 0 = 4$ objects.
+# **On paper.** Three images hold 2, 0 and 3 objects. The ranking is true, false, true, true, from the images 0, 1,
+# 2 and 0. A draw takes image 0 twice, image 1 once, and image 2 not at all. The new ranking is true, true, false,
+# true, true, with $2 \cdot 2 + 0 + 0 = 4$ objects.
 #
 # ### Exercise: one draw (8 minutes)
 
@@ -258,9 +249,9 @@ def resample(
     """The hits, still in the order of their scores, and the number of objects, in a drawn test set.
 
     hits:         [K] booleans, the best score first
-    picture:      [K] the number of the picture that each detection is in
-    objects_each: [P] how many objects each picture has
-    copies:       [P] how often each picture was drawn
+    picture:      [K] the number of the image that each detection is in
+    objects_each: [P] how many objects each image has
+    copies:       [P] how often each image was drawn
     """
     # BEGIN SOLUTION
     return hits.repeat_interleave(copies[picture]), int((objects_each * copies).sum())
@@ -277,19 +268,19 @@ check(resample)
 # </details>
 # <details><summary>Hint 2: repeating in place</summary>
 #
-# `hits.repeat_interleave(counts)` repeats each element so many times, and keeps the order.
+# `hits.repeat_interleave(counts)` duplicates each element so many times, and keeps the order.
 #
 # </details>
 #
 # From many scores we make a **95% interval** by cutting off the lowest 2.5% and the highest 2.5%. The value below which
-# a share $q$ of them lies is their $q$-**quantile**: `values.quantile(q)`.
+# a fraction $q$ of them lies is their $q$-**quantile**: `values.quantile(q)`.
 #
 # ### Exercise: an interval (3 minutes)
 
 
 # %%
 def interval(values: torch.Tensor, level: float) -> tuple[float, float]:
-    """The two ends of the middle part of values [R] that holds the share `level` of them, such as
+    """The two ends of the middle part of values [R] that holds the fraction `level` of them, such as
     0.95.
     """
     # BEGIN SOLUTION
@@ -312,19 +303,15 @@ check(interval)
 #
 # </details>
 #
-# **Predict, then click.** With ten times the pictures, how much narrower does the interval get? How many pictures do
+# **Predict, then click.** With ten times the images, how much narrower does the interval get? How many images do
 # you need to tell 60 from 65?
 
 # %%
 explore.sample_size(ranked[first, "People-Art" if REAL_DATA else list(datasets)[-1]])
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
-# About three times narrower: the width falls with the square root of the number of pictures. With a hundred pictures,
+# About three times narrower: the width falls with the square root of the number of images. With a hundred images,
 # five points are within the noise; it takes about a thousand to pin a score down to a few points either way.
-#
-# </details>
 #
 # Now the same measures as in the paper's table, with your intervals. AP is by 11 points, at an IoU of 0.5.
 
@@ -393,25 +380,10 @@ if is_on(REAL_DATA):
         print(f"{model:<18} keeps {art / max(photos, 1e-9):.0%} of its VOC score on People-Art")
 
 # %% [markdown]
-# <details><summary>What we found</summary>
+# ARTTEXT
 #
-# **The head matters a little, in the paper's direction.** On photos our two-stage detector leads by 6 points. On
-# People-Art that lead is gone, and YOLO is ahead by 2.5, with an interval that just includes 0. So YOLO does lose less.
-# But nothing here resembles the paper's collapse of R-CNN, which suggests that the fault lay with Selective Search and
-# crops, and not with having two stages. The Cubism pictures are too few to tell the two apart.
-#
-# **The backbone matters far more.** The same YOLO head on ResNet-18 is 20 points worse on photos, and 27 worse on
-# People-Art. It keeps 78% of its score, much like the paper's YOLO with 76%, which also stood on ImageNet. On DINOv2 it
-# keeps 95%. So most of our detector's ease with art was there before it saw a single box.
-#
-# Two cautions. ResNet-18 is also a smaller network, so we have not separated *more varied pictures* from *more
-# capacity*. And "keeps 95%" compares two different test sets: painted people are often large and posed, which makes
-# them easier to find than the crowds in VOC.
-#
-# </details>
-#
-# An interval covers only the luck of the *test* pictures. Each detector was trained once, and another seed would move
-# its score too.
+# An interval covers only the luck of the *test* images. Another seed would move a detector's score too, which is why
+# papers train several.
 #
 # ## 5. Style by style
 #
@@ -469,7 +441,7 @@ if is_on(REAL_DATA):
     plt.show()
 
 # %% [markdown]
-# Look at the lengths of the lines before you look at the dots. A style has a few dozen pictures, so only the broad
+# Look at the lengths of the lines before you look at the dots. A style has a few dozen images, so only the broad
 # order can be trusted. And among twelve styles, one will show a surprising gap by chance alone.
 #
 # Finally, look at the mistakes themselves. With real data on, these are YOLO's most confident false positives in
@@ -486,7 +458,7 @@ if is_on(REAL_DATA):
     )[:4]:
         boxes = {
             f"person {score:.2f}": found[number].boxes[found[number].scores == score],
-            "truth": truths[number].boxes,
+            "ground truth": truths[number].boxes,
         }
         drawings.append(
             draw_boxes(yolo_teach.read_picture(datasets["People-Art"][number].path), boxes, 400)
@@ -494,15 +466,15 @@ if is_on(REAL_DATA):
     show_row(drawings, height=230)
 
 # %% [markdown]
-# In art, even the truth is a matter of opinion: is a statue a person, or an angel, or a mask? Part of any drop on a new
-# data set comes from its labellers' drawing the line elsewhere.
+# In art, even the ground truth is a matter of opinion: is a statue a person, or an angel, or a mask? Part of any drop
+# on a new data set comes from its labellers' drawing the line elsewhere.
 #
 # ## What you have disproved
 #
 # | One often reads | You saw |
 # |---|---|
-# | Art barely hurts YOLO. | In the paper's own table it loses about a quarter of its AP, much as DPM does. |
-# | A few striking pictures show that a model generalises. | That takes a labelled test set, and a large one. |
+# | Art barely hurts YOLO. | Its People-Art AP in the paper is 45. It only fares better than the others. |
+# | A few striking images show that a model generalises. | That takes a labelled test set, and a large one. |
 # | A higher score means a better detector. | Not if the difference is within the luck of the sample. |
 # | A result about two detectors is a result about their architectures. | Only if everything else is the same, the backbone above all. |
 #
@@ -510,7 +482,7 @@ if is_on(REAL_DATA):
 #
 # <details><summary>1. Why must People-Art's style "photo" be left out?</summary>
 #
-# Its pictures come from VOC, and our detectors were trained on some of them. They are not art either.
+# Its images come from VOC, and our detectors were trained on some of them. They are not art either.
 #
 # </details>
 # <details><summary>2. Why keep the paintings that show nobody?</summary>
@@ -525,11 +497,11 @@ if is_on(REAL_DATA):
 # </details>
 # <details><summary>4. Our YOLO never saw an art label. Why is that not the same as "it never saw art"?</summary>
 #
-# Its backbone was pretrained on pictures from the web, which nobody has checked for paintings.
+# Its backbone was pretrained on images from the web, which nobody has checked for paintings.
 #
 # </details>
 #
 # ## Read next
 #
-# `bootstrap` and `best_f1` are in `yolo_teach/analysis.py`. Lesson 10 sets the pictures moving, and goes looking for
+# `bootstrap` and `best_f1` are in `yolo_teach/analysis.py`. Lesson 10 sets the images moving, and goes looking for
 # YOLO's limits.

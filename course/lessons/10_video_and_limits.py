@@ -43,7 +43,7 @@ show_row(
 # - keep a slow detector in step with a live camera;
 # - provoke each of YOLOv1's limits, and trace it to its cause.
 #
-# ## 1. A clip is a pile of pictures
+# ## 1. A clip is a pile of images
 #
 # YOLO knows nothing of time. `detect_clip` decodes one frame, runs the detector, draws the boxes, encodes the frame,
 # and goes on to the next. It keeps each frame's tensor, so we can study any frame afterwards with no second run. The
@@ -63,17 +63,13 @@ play("street.boxed.mp4")
 explore.frames(run)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # Scores jump from frame to frame, and boxes blink. When a centre crosses a grid line, the object passes from one cell
 # to the next, and for a moment neither is sure that it is theirs. People who pass each other share a cell and become
 # one box. Nothing connects a box with "the same" box a frame earlier.
 #
-# </details>
-#
-# We can measure the blinking without any labels. Call a detection *seen before* if the previous frame has a box of the
-# same class with an IoU of at least 0.3. That is also the first step of a **tracker**, which links boxes into paths and
-# bridges the gaps.
+# We can get a rough measure of the blinking without any labels. Call a detection *seen before* if the previous frame
+# has a box of the same class with an IoU of at least 0.3. That is also the first step of a **tracker**, which links
+# boxes into paths and bridges the gaps.
 #
 # **On paper.** The last frame had one person, at $(0, 0, 10, 10)$. This frame has a person at $(1, 0, 11, 10)$, a
 # person far away, and a dog at $(0, 0, 10, 10)$. Only the first was seen before.
@@ -129,8 +125,12 @@ plt.show()
 print(f"{sum(new)} of {sum(old) + sum(new)} detections are new, in a clip that few people enter.")
 
 # %% [markdown]
+# That count is no exact measure of flicker. It includes people who walk into view or move fast, and it leaves out boxes
+# that vanish and never return. Tracking benchmarks use labelled paths instead.
+#
 # ## 2. An honest frame rate
 #
+# **Latency** is the time from one frame to its boxes, and **throughput** is the frames that get done in a second.
 # "Frames a second" sounds like a fact, yet it is easy to report several different ones for the same detector. To be
 # honest, say:
 #
@@ -201,7 +201,7 @@ for name in ("voc", "voc-fast", "shapes"):
     whole = run if name == "voc" else yolo_teach.detect_clip(model, STREET, f"street.{name}.mp4")
     rates[name] = {
         "the network alone": timed(model.predict, to_input(frame, model.network.design)[None]),
-        "picture to boxes": timed(model, frame),
+        "image to boxes": timed(model, frame),
         "file to file, with drawing": len(whole) / whole.seconds,
     }
 print("Frames a second on this computer's", detector.network.device.type.upper())
@@ -227,9 +227,9 @@ pd.DataFrame(rates).round(1)
 
 # %%
 def frames_seen(frames: int, frame_ms: int, work_ms: int) -> torch.Tensor:
-    """The numbers of the frames that get looked at, with dtype torch.long.
+    """The numbers of the frames that get processed, with dtype torch.long.
 
-    Frame k arrives at k × frame_ms. No new look begins at or after frames × frame_ms.
+    Frame k arrives at k × frame_ms. No new inference begins at or after frames × frame_ms.
     """
     # BEGIN SOLUTION
     seen, now = [], 0
@@ -248,7 +248,7 @@ check(frames_seen)
 # Start with `now = 0`, and loop while it is below `frames * frame_ms`. The newest frame is `now // frame_ms`.
 #
 # </details>
-# <details><summary>Hint 2: the next look</summary>
+# <details><summary>Hint 2: the next inference</summary>
 #
 # It begins when the work is done, or when the next frame arrives, whichever is later.
 #
@@ -257,7 +257,7 @@ check(frames_seen)
 # %%
 frames_seen = use("frames_seen")
 
-work_ms = round(1000 / rates["voc"]["picture to boxes"])
+work_ms = round(1000 / rates["voc"]["image to boxes"])
 seen = frames_seen(1500, 40, work_ms)
 print(
     f"In a minute of a 25 FPS camera, voc would look at {len(seen)} of 1500 frames, and lag by under {work_ms + 40} ms."
@@ -331,13 +331,9 @@ shapes = yolo_teach.load("shapes")
 explore.flock(shapes)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # It fails long before the cells run out. Two different limits are at work. Shared cells are a limit of the **design**,
 # and no training can lift it. Never having seen a crowd, or a shape so small, is a limit of the **data**, and training
-# on such pictures would. When a detector fails, find out which of the two you face.
-#
-# </details>
+# on such images would. When a detector fails, find out which of the two you face.
 #
 # Here is a flock of real birds, made by tiling one photo. The grid has room for all of them, up to $7 \times 7$.
 
@@ -367,13 +363,13 @@ for start in (0, 2):
 
 # %% [markdown]
 # It fails long before $7 \times 7$, so again the grid is not to blame. Small birds in rows are unlike anything in its
-# training pictures, and neighbours that look alike merge into one box.
+# training images, and neighbours that look alike merge into one box.
 #
 # ### Small objects
 #
 # Small objects are hard twice over. They leave few pixels to recognise, after all the halvings of lesson 05. And they
-# forgive no error. If a box of the right size slips sideways by $e$ pixels, then for a width $w$ it shares $w - e$ with
-# the truth, and the two cover $w + e$:
+# forgive no error. If a box of the right size slips sideways by $e$ pixels, then for a width $w$ it has $w - e$ in common with
+# the ground truth, and the two cover $w + e$:
 #
 # $$\text{IoU} = \frac{\max(w - e, \, 0)}{w + e}.$$
 #
@@ -407,7 +403,7 @@ check(iou_after_slip)
 #
 # </details>
 #
-# The left chart is your formula. The right one is measured: the share of the objects of each size that a detector
+# The left chart is your formula. The right one is measured: the fraction of the objects of each size that a detector
 # finds, at any score. Without real data it uses generated shapes, the smaller of which `shapes` was never trained on.
 # With it, both detectors run on VOC2007 val, as in lesson 08.
 
@@ -421,7 +417,7 @@ iou_after_slip = use("iou_after_slip")
 if is_on(REAL_DATA):
     val = get_data("voc2007", "val")
     results = {
-        "YOLO": get_results(detector, val),
+        "YOLO": get_results(yolo_teach.load("one-stage"), val),
         "two-stage": get_results(yolo_teach.load("two-stage"), val),
     }
 else:
@@ -468,19 +464,15 @@ plt.show()
 # ratios or configurations".
 #
 # **Predict, then move the slider.** Which will it bear least: an eagle that is small, thin, flat, or upside down? Will
-# it lose the box first, or the name? The white box is the truth.
+# it lose the box first, or the name? The white box is the ground truth, which is model-labelled.
 
 # %%
 explore.distortions(detector, *labelled_photo("eagle"))
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # Turning hardly troubles it, and it bears squeezing down to about one cell. Below that, a thin or flat eagle keeps its
 # *name* and loses its *box*: the backbone still knows a bird, but the head will not draw a shape that it was never
 # taught. A small eagle loses both.
-#
-# </details>
 #
 # ### What came next
 #
@@ -490,7 +482,7 @@ explore.distortions(detector, *labelled_photo("eagle"))
 # |---|---|---|
 # | one object to a cell | the boxes share their classes | v2: each box has its own, on a finer grid |
 # | unusual shapes, loose boxes | sizes are regressed from nothing | v2: corrections to *anchors*, as in lesson 02 |
-# | one input size | the dense layers | v2: convolutions only |
+# | one input size | the fully connected layers | v2: convolutions only |
 # | small objects | one coarse map | v3: predictions from three maps |
 # | the loss is not the IoU | squared errors on coordinates | v4: a loss made from the IoU |
 #
@@ -500,7 +492,7 @@ explore.distortions(detector, *labelled_photo("eagle"))
 # |---|---|
 # | YOLO tracks objects in video. | It looks at each frame alone, and its boxes flicker. |
 # | YOLO runs at 45 FPS. | One network did, on one GPU. A rate belongs to a model, a machine and a way of timing. |
-# | A detector that is slower than the camera must fall behind. | It can drop frames, and lag by about one look. |
+# | A detector that is slower than the camera must fall behind. | It can drop frames, and lag by about one inference. |
 # | YOLOv1 misses crowds only because of its grid. | Small size and unfamiliar scenes defeat it sooner. |
 #
 # ## Recall

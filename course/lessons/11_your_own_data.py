@@ -319,8 +319,8 @@ explore.browse(train)
 #
 # </details>
 #
-# We train `voc-laptop`, as in lesson 07: YOLOv1's grid and loss on a frozen backbone. It takes about 2 minutes on two
-# CPU cores. **Expect a poor score**, about 60 mAP, on cartoons that a child could label.
+# We train `voc-laptop`: the head of lesson 05, with YOLOv1's loss, on a frozen backbone. It takes about 2 minutes on
+# two CPU cores. **Expect a poor score**, about 60 mAP, on cartoons that a child could label.
 
 # %%
 from yolo_teach.presets import RECIPES
@@ -500,5 +500,5 @@ if is_on(REAL_DATA):
 #
 # ## Read next
 #
-# `yolo_teach/data/formats/voc.py` and `yolo.py` read and write the two formats, and `yolo_teach/data/splitting.py` makes the split.
-# Lesson 12 gives every box a head start.
+# `yolo_teach/data/formats/voc.py` and `yolo.py` read and write the two formats, and `yolo_teach/data/splitting.py`
+# makes the split. Lesson 12 gives every box a head start.

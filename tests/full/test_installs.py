@@ -185,7 +185,18 @@ sys.modules["google.colab"] = types.SimpleNamespace(drive=types.SimpleNamespace(
 
 def test_colabs_set_up_leaves_its_versions_alone_and_works_with_them(clone, python_of, tmp_path):
     python, drive = python_of("3.13"), tmp_path / "MyDrive/yolo_teach"
-    run(python, "-m", "pip", "install", "--no-compile", *COLAB, *COLAB_REPLACEABLE, "pytest", "nbmake", cwd=tmp_path)
+    run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        "--no-compile",
+        *COLAB,
+        *COLAB_REPLACEABLE,
+        "pytest-xdist",
+        "nbmake",
+        cwd=tmp_path,
+    )
     shutil.make_archive(drive / "yolo_teach", "zip", tmp_path, clone.name)
     set_up = nbformat.read(clone / "notebooks/set_up_colab.ipynb", as_version=4).cells[-1].source
     run(python, "-c", FAKE_COLAB + set_up.replace("/content/drive", str(tmp_path)), cwd="/")

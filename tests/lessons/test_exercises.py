@@ -169,7 +169,8 @@ def test_random_cases_are_new_at_every_check():
     for _ in range(2):
         torch.manual_seed(0)
         CELL_SCORES.judge(lambda cell: seen.append(cell) or CELL_SCORES.reference(cell))
-    assert len({tuple(cell.tolist()) for cell in seen}) == len(seen) - 1  # only the worked example repeats
+    fixed = len(CELL_SCORES.fixed_cases())
+    assert len({tuple(cell.tolist()) for cell in seen}) == fixed + 2 * (fixed - 1)  # all but the worked example
 
 
 def test_the_learners_function_is_used_only_while_its_check_passes(capsys):

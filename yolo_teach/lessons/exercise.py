@@ -56,11 +56,17 @@ class Exercise:
     mistakes: Mapping[str, Function]  # a diagnosis, which follows "Probably", and a function with that mistake
     observe: Function = _call  # what is compared, if it is more than the result: a gradient, or a network's layers
 
+    def fixed_cases(self) -> list[Case]:
+        """The same at every check, so that no wrong answer which they catch can pass by luck."""
+        return list(self.cases(torch.Generator().manual_seed(0)))
+
     def judge(self, attempt: Function) -> Verdict:
-        """Try the attempt on each case. The random cases are new every time, so no stored answer passes."""
+        """Try the attempt on the fixed cases, and then on new random ones, so that no stored answer passes."""
         generator = torch.Generator()
         generator.seed()
-        cases = list(self.cases(generator))
+        return self.judge_on(attempt, [*self.fixed_cases(), *self.cases(generator)])
+
+    def judge_on(self, attempt: Function, cases: list[Case]) -> Verdict:
         for case in cases:
             expected, given = self._outcome(self.reference, case), copy.deepcopy(case)
             try:

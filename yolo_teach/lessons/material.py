@@ -1,4 +1,4 @@
-"""The pictures and data that the lessons work on. With $YOLO_TEACH_QUICK set, as in the tests, all of it is small."""
+"""The images and data that the lessons work on. With $YOLO_TEACH_QUICK set, as in the tests, all of it is small."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ from ..evaluation import Results, run_on
 from ..inference.detector import Detector
 from ..system.files import lock_for
 
-QUICK_PICTURES = 24
+QUICK_IMAGES = 24
 TOYS = {"toy-faces": (write_faces, 500), "toy-traffic": (write_traffic, 1000)}
 
 
@@ -61,18 +61,18 @@ def get_data(name: str, split: str | None, style: str | None = None) -> Dataset:
             print(source.terms)
             download(source, data_home())
     if _quick() and name == "shapes":
-        return get_shapes(Shapes(), QUICK_PICTURES, seed=int(split != "train"))
+        return get_shapes(Shapes(), QUICK_IMAGES, seed=int(split != "train"))
     dataset = read_dataset(name, split)
     samples = [sample for sample in dataset if style in (None, sample.path.parent.name)]
     if _quick():
         samples = [sample for sample in samples if (~sample.truth.difficult).any()]
-        samples = samples[:: max(1, len(samples) // QUICK_PICTURES)]
+        samples = samples[:: max(1, len(samples) // QUICK_IMAGES)]
     return replace(dataset, samples=tuple(samples))
 
 
 def get_shapes(shapes: Shapes, count: int, seed: int = 1) -> Dataset:
-    """Generated pictures of that kind, none of which our weights trained on."""
-    count = min(count, QUICK_PICTURES) if _quick() else count
+    """Generated images of that kind, none of which our weights trained on."""
+    count = min(count, QUICK_IMAGES) if _quick() else count
     words = (shapes.style, shapes.pixels, *shapes.size, *shapes.count, shapes.overlap, count, seed)
     folder = data_home() / "lesson-shapes" / "-".join(map(str, words))
     with lock_for(folder):
@@ -84,7 +84,7 @@ def get_shapes(shapes: Shapes, count: int, seed: int = 1) -> Dataset:
 def get_folder(name: str) -> Path:
     """A whole data set on disk: toy-faces or toy-traffic, which are drawn once; or face-mask or vehicles."""
     if name in TOYS:
-        write, count = TOYS[name][0], 2 * QUICK_PICTURES if _quick() else TOYS[name][1]
+        write, count = TOYS[name][0], 2 * QUICK_IMAGES if _quick() else TOYS[name][1]
         folder = data_home() / "lesson-shapes" / f"{name}-{count}"
         with lock_for(folder):
             if not folder.exists():
@@ -98,11 +98,11 @@ def get_folder(name: str) -> Path:
 def get_parts(folder: str | Path, shares: Sequence[float], renames: Mapping[str, str] | None = None) -> list[Dataset]:
     """Train, val and test, as `data convert --split` makes them with seed 0."""
     parts = check_dataset(folder).dataset.renamed(renames or {}).split_randomly(shares)
-    return [replace(part, samples=part.samples[: QUICK_PICTURES if _quick() else None]) for part in parts.values()]
+    return [replace(part, samples=part.samples[: QUICK_IMAGES if _quick() else None]) for part in parts.values()]
 
 
 def get_results(detector: Detector, dataset: Dataset) -> Results:
-    """The detector's output for every picture. It is computed once, and shared by all the lessons."""
+    """The detector's output for every image. It is computed once, and shared by all the lessons."""
     return run_on(detector, dataset, keep_in=data_home() / "outputs")
 
 

@@ -15,13 +15,13 @@ from ..families.yolov1 import Look
 from ..plots import STEPS, cell_html, draw_cell, draw_row, draw_step, fit
 from ..plots.canvas import to_jpeg
 
-Drawing = Callable[..., tuple[Image.Image, str]]  # the controls' values, to a picture and the HTML beside it
-WIDTH = 490  # so that a picture and its numbers stand side by side on a laptop
+Drawing = Callable[..., tuple[Image.Image, str]]  # the controls' values, to an image and the HTML beside it
+WIDTH = 490  # so that an image and its numbers stand side by side on a laptop
 
 
-def cell_explorer(picture: Image.Image, look: Look) -> None:
+def cell_explorer(image: Image.Image, look: Look) -> None:
     """Choose a cell, and see its boxes and all its numbers."""
-    small, (row, column), last = fit(picture), look.best_cell(), look.grid.S - 1
+    small, (row, column), last = fit(image), look.best_cell(), look.grid.S - 1
     explore(
         lambda row, column: (draw_cell(small, look, row, column), cell_html(look, row, column)),
         row=ipywidgets.IntSlider(row, 0, last, description="row"),
@@ -29,9 +29,9 @@ def cell_explorer(picture: Image.Image, look: Look) -> None:
     )
 
 
-def pipeline_explorer(picture: Image.Image, look: Look, step: str = STEPS[0]) -> None:
+def pipeline_explorer(image: Image.Image, look: Look, step: str = STEPS[0]) -> None:
     """Step from the grid to the detections."""
-    small = fit(picture)
+    small = fit(image)
     explore(
         lambda **controls: draw_step(small, look, **controls),
         step=ipywidgets.ToggleButtons(options=STEPS, value=step, style={"button_width": "100px"}),
@@ -49,14 +49,14 @@ def live_curves() -> Callable[[list[dict[str, Any]]], None]:
     return lambda history: handle.update(ipython.Image(to_jpeg(draw_curves(history))))
 
 
-def show(picture: Image.Image) -> None:
-    """Display a picture at the workbook's width."""
-    ipython.display(ipython.Image(to_jpeg(picture), width=_width(picture)))
+def show(image: Image.Image) -> None:
+    """Display an image at the workbook's width."""
+    ipython.display(ipython.Image(to_jpeg(image), width=_width(image)))
 
 
-def show_row(pictures: Sequence[Image.Image], captions: Sequence[str] = (), height: int = 240) -> None:
-    """Display pictures side by side, each over its caption."""
-    ipython.display(ipython.Image(to_jpeg(draw_row(pictures, captions, height))))
+def show_row(images: Sequence[Image.Image], captions: Sequence[str] = (), height: int = 240) -> None:
+    """Display images side by side, each over its caption."""
+    ipython.display(ipython.Image(to_jpeg(draw_row(images, captions, height))))
 
 
 def play(path: str) -> None:
@@ -94,26 +94,26 @@ def explore(draw: Drawing, **controls: Any) -> None:
     def current() -> tuple[Image.Image, str]:
         return draw(**{name: control.value for name, control in controls.items()})
 
-    picture, html = current()
+    image, html = current()
     if os.environ.get("YOLO_TEACH_STILLS"):
-        show(picture)
+        show(image)
         ipython.display(ipython.HTML(html))
         return
 
     _spare_the_collector()
-    layout = {"width": f"{_width(picture)}px", "max_width": "100%", "margin": "0 16px 0 0"}
-    image = ipywidgets.Image(value=to_jpeg(picture), format="jpeg", layout=layout)
+    layout = {"width": f"{_width(image)}px", "max_width": "100%", "margin": "0 16px 0 0"}
+    drawing = ipywidgets.Image(value=to_jpeg(image), format="jpeg", layout=layout)
     text, errors = ipywidgets.HTML(html, layout={"flex": "1 1 380px"}), ipywidgets.Output()
 
     @errors.capture(clear_output=True)  # an error would otherwise go to a log that nobody sees
     def redraw(_: Any) -> None:
-        picture, text.value = current()
-        image.value = to_jpeg(picture)
+        image, text.value = current()
+        drawing.value = to_jpeg(image)
 
     for control in controls.values():
         control.observe(redraw, "value")
     wrap = {"flex_flow": "row wrap", "align_items": "flex-start"}
-    rows = [ipywidgets.Box(list(controls.values()), layout=wrap), ipywidgets.Box([image, text], layout=wrap)]
+    rows = [ipywidgets.Box(list(controls.values()), layout=wrap), ipywidgets.Box([drawing, text], layout=wrap)]
     ipython.display(ipywidgets.VBox([*rows, errors]))
 
 
@@ -125,5 +125,5 @@ def _spare_the_collector() -> None:
     gc.collect()  # this one finds nothing, and so lets the next come early, while it is still small
 
 
-def _width(picture: Image.Image) -> int:
-    return WIDTH * picture.width // max(picture.size)
+def _width(image: Image.Image) -> int:
+    return WIDTH * image.width // max(image.size)

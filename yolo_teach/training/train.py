@@ -57,7 +57,7 @@ def train(
     YOLOv1 can train with your own functions, as in lessons 03 and 06: `encode(unit_boxes, labels, S, B, C)` gives one
     image's target, and `loss(prediction, target, B, lambda_coord, lambda_noobj)` the five terms.
 
-    `backbone` is a folder with the weights of a named model's backbone or a student's teacher, for use without the internet.
+    Without the internet, `backbone` is a folder with the weights of a named model's backbone or a student's teacher.
     """
     dataset = as_dataset(dataset, ["train", "trainval"])
     if not isinstance(model, Model):

@@ -72,7 +72,10 @@ def nms_steps() -> Sketch:
     overlaps = iou(boxes[0], boxes)
     panels = {
         "Sort by score": ([GREY] * 3, "the IoU limit is 0.4"),
-        "Keep A, the best": ([GREEN, RED, GREY], f"IoU with B is {overlaps[1]:.2f}: drop B\nwith C, {overlaps[2]:.2f}: C waits"),
+        "Keep A, the best": (
+            [GREEN, RED, GREY],
+            f"IoU with B is {overlaps[1]:.2f}: drop B\nwith C, {overlaps[2]:.2f}: C waits",
+        ),
         "Keep C, the best left": ([GREEN, None, GREEN], "B is gone, and suppresses nothing"),
     }
     sketch = Sketch(30)
@@ -111,7 +114,9 @@ def precision_recall_curve() -> Sketch:
     heights = envelope(precision).tolist()
     axes.plot(recall, precision, color=GREY, linewidth=1)
     axes.fill_between([0, *recall.tolist()], [heights[0], *heights], step="pre", color=BLUE, alpha=0.2)
-    axes.text(0.37, 0.2, f"area under the envelope:\nAP = {average_precision(hits, 4, 'area'):.3f}", ha="center", size=12)
+    axes.text(
+        0.37, 0.2, f"area under the envelope:\nAP = {average_precision(hits, 4, 'area'):.3f}", ha="center", size=12
+    )
     axes.set_xlabel("recall", size=12)
     axes.set_ylabel("precision", size=12)
     return sketch

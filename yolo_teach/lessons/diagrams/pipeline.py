@@ -40,7 +40,9 @@ def tensor() -> Sketch:
     grid = Grid()
     sketch = Sketch(33)
     for depth in range(5, 0, -1):
-        sketch.rectangle([2 + depth, 7 - depth, 23 + depth, 28 - depth], GREY, facecolor="white", linewidth=0.8, zorder=0)
+        sketch.rectangle(
+            [2 + depth, 7 - depth, 23 + depth, 28 - depth], GREY, facecolor="white", linewidth=0.8, zorder=0
+        )
     sketch.image(photo("dog").resize((224, 224)), [2, 7, 23, 28], zorder=1)
     sketch.grid(2, 7, 21, grid.S, "white")
     sketch.rectangle([8, 19, 11, 22], ORANGE, 0.8, zorder=3)

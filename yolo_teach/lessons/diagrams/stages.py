@@ -16,7 +16,12 @@ def four_detectors() -> Sketch:
     search = ("Selective Search:\n2,000 regions", GREY)
     per_region = [("RoI pooling", ORANGE), ("class and\ncorrected box", ORANGE)]
     rows = {
-        "R-CNN": [search, ("crop and\nresize", ORANGE), ("convolutions", ORANGE), ("SVMs, and a\nbox regressor", ORANGE)],
+        "R-CNN": [
+            search,
+            ("crop and\nresize", ORANGE),
+            ("convolutions", ORANGE),
+            ("SVMs, and a\nbox regressor", ORANGE),
+        ],
         "Fast\nR-CNN": [search, once, *per_region],
         "Faster\nR-CNN": [once, ("RPN:\n300 regions", BLUE), *per_region],
         "YOLO": [once, ("all the classes\nand boxes", BLUE)],

@@ -92,7 +92,7 @@ def _outputs(generator: Generator) -> Cases:
         "the anchor is multiplied by t itself. It is multiplied by exp(t), so that 0 leaves it as it is.": (
             lambda t, r, c, S, a: torch.cat([anchor_box(t, r, c, S, a)[:2], a * t[2:]])
         ),
-        "the size is divided by S too. These anchors are shares of the picture already.": (
+        "the size is divided by S too. These anchors are fractions of the image already.": (
             lambda t, r, c, S, a: anchor_box(t, r, c, S, a / S)
         ),
     },

@@ -29,7 +29,7 @@ def _f1(hits: Tensor, objects: int) -> Tensor:
             lambda *case: torch.stack(precision_recall(*case)).mean(0).max()
         ),
         "you took F1 at the end of the ranking. Take the best at any cut.": (lambda *case: _f1(*case)[-1]),
-        "0 is divided by 0 before the first hit. Use 2 × found / (kept + objects), which is the same and never is.": (
+        "0 is divided by 0 before the first true positive. Use 2 × found / (kept + objects), which is the same and never is.": (
             lambda *case: _f1(*case).max()
         ),
         "the factor 2 is missing.": (lambda *case: best_f1(*case) / 2),
@@ -53,14 +53,14 @@ def _draws(generator: Generator) -> Cases:
 @exercise(
     _draws,
     {
-        "the number of objects stays as it was. A picture brings its objects along each time that it is drawn.": (
+        "the number of objects stays as it was. An image brings its objects along each time that it is drawn.": (
             lambda h, p, o, c: (resample(h, p, o, c)[0], int(o.sum()))
         ),
-        "a picture that is drawn twice counts once.": (lambda h, p, o, c: resample(h, p, o, c.clamp(max=1))),
-        "the hits come picture by picture. They must stay in the order of their scores.": (
+        "an image that is drawn twice counts once.": (lambda h, p, o, c: resample(h, p, o, c.clamp(max=1))),
+        "the detections come image by image. They must stay in the order of their scores.": (
             lambda h, p, o, c: (torch.cat([h[p == n].repeat(int(k)) for n, k in enumerate(c)]), resample(h, p, o, c)[1])
         ),
-        "no detection is repeated. A picture that is drawn twice gives each of its detections twice.": (
+        "no detection is repeated. An image that is drawn twice gives each of its detections twice.": (
             lambda h, p, o, c: (h[c[p] > 0], resample(h, p, o, c)[1])
         ),
     },

@@ -72,7 +72,7 @@ def _boxes_in_pictures(generator: Generator) -> Cases:
         "width and height are swapped: x goes with the width, and y with the height.": (
             lambda b, w, h: to_unit(b, h, w)
         ),
-        "you divided everything by the width. The picture is not square.": (lambda b, w, h: b / w),
+        "you divided everything by the width. The image is not square.": (lambda b, w, h: b / w),
         "you divided by width, width, height, height. The corners alternate: x, y, x, y.": (
             lambda b, w, h: b / floats(w, w, h, h)
         ),
@@ -109,7 +109,7 @@ def _sides(a: Tensor, b: Tensor) -> Tensor:
             lambda a, b: (intersection(a, b) / (area(a) + area(b))).nan_to_num()
         ),
         "you divided by one box's area, not by the union.": (lambda a, b: (intersection(a, b) / area(a)).nan_to_num()),
-        "you added 1 to widths and heights. That is for whole pixels, and ruins boxes in shares of a picture.": (
+        "you added 1 to widths and heights. That is for whole pixels, and ruins boxes in fractions of an image.": (
             lambda a, b: iou(a + floats(0, 0, 1, 1), b + floats(0, 0, 1, 1))
         ),
         "the shared width and height can be negative. Clamp each at 0.": (

@@ -34,11 +34,11 @@ def _cells(coordinates: Tensor) -> Tensor:
         "you added the row to x and the column to y. x goes with the column, which is the second index.": (
             lambda c: decode_boxes(c) - _cells(c) + _cells(c).transpose(-3, -4)
         ),
-        "you divided the sizes by S too. They are shares of the whole picture already.": (
+        "you divided the sizes by S too. They are fractions of the whole image already.": (
             lambda c: decode_boxes(c * floats(1, 1, *[c.shape[-3] ** (-0.5)] * 2))
         ),
         "you returned centres and sizes. Convert them to corners.": (lambda c: xyxy_to_cxcywh(decode_boxes(c))),
-        "you cut the boxes off at the picture's edges. Not here: the loss needs them as they are.": (
+        "you cut the boxes off at the image's edges. Not here: the loss needs them as they are.": (
             lambda c: decode_boxes(c).clamp(0, 1)
         ),
     },
@@ -53,6 +53,8 @@ def _tensors(generator: Generator) -> Cases:
     yield floats(*inside, 0.8, 0.5, 0.4).view(1, 1, -1), 1, 0.2
     yield floats(*inside, -0.6, -0.5, 0.1).view(1, 1, -1), 1, 0.2
     yield floats(*inside, 0.5, 0.5, 0.1).view(1, 1, -1), 1, 0.25
+    yield floats(*inside, 1.3, 0.5, 0.1).view(1, 1, -1), 1, 0.2
+    yield floats(*inside, 0.6, 1.4, 0.1).view(1, 1, -1), 1, 0.2
     yield floats(*wide, 0.8, 0.1, 0.7).view(1, 1, -1), 1, 0.2
     for S, B in ((2, 2), (3, 3), (7, 2)):
         yield torch.rand(S, S, 5 * B + 3, generator=generator), B, pick(generator, 3, 6) / 10
@@ -84,7 +86,10 @@ def _cut(boxes: Tensor, *rest: Tensor) -> tuple[Tensor, ...]:
         "two negative outputs made a positive score. Clamp both to 0..1 before you multiply.": (
             lambda t, B, least: _cut(*_keep(t, B, lambda s, c: s > least, clip=False))
         ),
-        "a box reaches outside the picture. Clamp its corners to 0..1.": (
+        "an output above 1 stays above 1. Clamp confidences and probabilities at both ends.": (
+            lambda t, B, least: _cut(*_keep(t.clamp(min=0), B, lambda s, c: s > least, clip=False))
+        ),
+        "a box reaches outside the image. Clamp its corners to 0..1.": (
             lambda t, B, least: _keep(t, B, lambda s, c: s > least)
         ),
         "each cell keeps only its most confident box. All B are decoded; NMS chooses later.": (

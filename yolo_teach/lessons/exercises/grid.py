@@ -48,10 +48,10 @@ def _unit_boxes(generator: Generator) -> Cases:
         "the roots are missing. The last two numbers are √w and √h.": (
             lambda b, S: box_numbers(b, S) ** floats(1, 1, 2, 2)
         ),
-        "the size is measured in cells. Only the centre is: w and h stay shares of the whole picture.": (
+        "the size is measured in cells. Only the centre is: w and h stay fractions of the whole image.": (
             lambda b, S: box_numbers(b, S) * floats(1, 1, S**0.5, S**0.5)
         ),
-        "the centre is still a share of the picture. Multiply by S and subtract the cell's column and row.": (
+        "the centre is still a fraction of the image. Multiply by S and subtract the cell's column and row.": (
             lambda b, S: torch.cat([(b[:2] + b[2:]) / 2, box_numbers(b, S)[2:]])
         ),
         "you subtracted the row from x and the column from y. `cell_of` gives the row first.": (
@@ -74,6 +74,8 @@ def _scenes(generator: Generator) -> Cases:
     yield floats(small), whole(0), 2, 2, 2
     yield floats(large, small), whole(0, 1), 2, 1, 2
     yield floats(small, large), whole(1, 0), 2, 1, 2
+    square, wide, tall = [0.3, 0.3, 0.7, 0.7], [0.05, 0.45, 0.95, 0.55], [0.45, 0.05, 0.55, 0.95]
+    yield floats(wide, square, tall), whole(0, 1, 2), 3, 1, 3  # the largest is neither the widest nor the tallest
     yield torch.zeros(0, 4), whole(), 2, 1, 2
     for count in (3, 12):
         yield (
@@ -105,7 +107,7 @@ def _all_classes(boxes: Tensor, labels: Tensor, S: int, B: int, C: int) -> Tenso
     _scenes,
     {
         "you indexed [column, row]. The row comes first.": (lambda *case: encode(*case).transpose(0, 1)),
-        "only the first slot is filled. Write the object into all B: the loss chooses among them later.": (
+        "only the first predictor is filled. Write the object into all B: the loss chooses among them later.": (
             lambda b, c, S, B, C: encode(b, c, S, B, C) * floats(*[1] * 5, *[0] * (5 * B - 5), *[1] * C)
         ),
         "the last object in a cell wins. The largest should: go through them from small to large.": (
@@ -118,7 +120,7 @@ def _all_classes(boxes: Tensor, labels: Tensor, S: int, B: int, C: int) -> Tenso
             lambda b, *rest: _in_order(area(b).argsort(descending=True).tolist(), b, *rest)
         ),
         "a cell keeps the class of an object that it lost. Clear the whole cell before you write to it.": _all_classes,
-        "the confidence is missing. It is 1 in each slot of a cell with an object.": (
+        "the confidence is missing. It is 1 in each predictor of a cell with an object.": (
             lambda b, c, S, B, C: encode(b, c, S, B, C) * floats(*[1, 1, 1, 1, 0] * B, *[1] * C)
         ),
     },

@@ -23,7 +23,7 @@ def pick(generator: Generator, least: int, most: int) -> int:
 
 
 def random_boxes(generator: Generator, *shape: int) -> Tensor:
-    """Unit boxes [*shape, 4] with sides of at least 0.05."""
+    """Normalised boxes [*shape, 4] with sides of at least 0.05."""
     corners = torch.rand(*shape, 2, 2, generator=generator).sort(dim=-2).values.flatten(-2)
     return 0.95 * corners + floats(0, 0, 0.05, 0.05)
 

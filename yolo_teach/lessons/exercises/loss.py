@@ -251,7 +251,7 @@ def _iou_of_outputs(prediction: Tensor, target: Tensor, B: int, *lambdas: float)
         "λ_coord weighs only the centre. It weighs the size too.": (
             lambda p, t, B, a, b: yolo_loss(p, t, B, a, b) / floats(1, a, 1, 1, 1)
         ),
-        "the pictures are added up. Divide by N, so that the batch size does not act as a learning rate.": (
+        "the images are added up. Divide by N, so that the batch size does not act as a learning rate.": (
             lambda p, *rest: yolo_loss(p, *rest) * len(p)
         ),
         "you returned the total. Return the five terms, with torch.stack.": (lambda *case: yolo_loss(*case).sum()),

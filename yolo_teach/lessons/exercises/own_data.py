@@ -27,10 +27,10 @@ def _xml_boxes(generator: Generator) -> Cases:
         "you gave the top left corner. YOLO wants the centre.": (
             lambda a, b, c, d, w, h: floats((a - 1) / w, (b - 1) / h, (c - a + 1) / w, (d - b + 1) / h)
         ),
-        "it is still in pixels. Divide by the picture's width and height.": (
+        "it is still in pixels. Divide by the image's width and height.": (
             lambda a, b, c, d, *_: xml_to_row(a, b, c, d, 1, 1)
         ),
-        "the picture's width and height are swapped.": (lambda a, b, c, d, w, h: xml_to_row(a, b, c, d, h, w)),
+        "the image's width and height are swapped.": (lambda a, b, c, d, w, h: xml_to_row(a, b, c, d, h, w)),
     },
 )
 def xml_to_row(xmin: int, ymin: int, xmax: int, ymax: int, width: int, height: int) -> Tensor:
@@ -58,10 +58,10 @@ def _fields(line: str) -> Tensor:
                 unit_to_pixels(_fields(line).view(2, 2).cumsum(0).flatten(), (w, h)),
             )
         ),
-        "the box is still in shares of the picture. Multiply by its width and height.": (
+        "the box is still in fractions of the image. Multiply by its width and height.": (
             lambda line, *_: read_row(line, 1, 1)
         ),
-        "the picture's width and height are swapped.": (lambda line, w, h: read_row(line, h, w)),
+        "the image's width and height are swapped.": (lambda line, w, h: read_row(line, h, w)),
         "you read only the first character of the class. It can have two digits.": (
             lambda line, w, h: (int(line[0]), read_row(line, w, h)[1])
         ),
@@ -109,13 +109,13 @@ def _splits(generator: Generator) -> Cases:
 @exercise(
     _splits,
     {
-        "every test picture that has a copy counts. Two copies that are both in the test part leak nothing.": (
+        "every test image that has a copy counts. Two copies that are both in the test part leak nothing.": (
             lambda g, t: int((g.bincount()[g[t]] > 1).sum())
         ),
-        "you counted the training pictures that have a copy in the test part. Count the test pictures.": (
+        "you counted the training images that have a copy in the test part. Count the test images.": (
             lambda g, t: count_leaks(g, ~t)
         ),
-        "you counted groups. Each test picture of a leaking group counts.": (
+        "you counted groups. Each test image of a leaking group counts.": (
             lambda g, t: len({*g[t].tolist()} & {*g[~t].tolist()})
         ),
     },

@@ -76,7 +76,7 @@ def _slots(generator: Generator) -> Cases:
     _slots,
     {
         "nothing is ignored, as in v1. A box that fits an object well is not background.": (lambda b, own, *_: ~own),
-        "a responsible slot whose box is still poor counts as background. It never does.": (
+        "a responsible predictor whose box is still poor counts as background. It never does.": (
             lambda b, own, t, limit: is_background(b, own & False, t, limit)
         ),
         "a box is ignored only if it fits every object. One is enough: use any.": (
@@ -106,7 +106,7 @@ def _projects(generator: Generator) -> Cases:
         "the batches are just 2,000 for each class. They are never fewer than 6,000.": (
             lambda c, _: (3 * (c + 5), 2000 * c, 1600 * c, 1800 * c)
         ),
-        "the number of pictures is left out. The batches are never fewer than that either.": (
+        "the number of images is left out. The batches are never fewer than that either.": (
             lambda c, _: darknet_settings(c, 0)
         ),
     },

@@ -40,7 +40,7 @@ def _best_fit_first(boxes: Tensor, true_boxes: Tensor, difficult: Tensor, min_io
 @exercise(
     _pictures,
     {
-        "an object can be found twice. Remember which are taken: a repeat is a false positive.": (
+        "an object can be found twice. Remember which are taken: a duplicate is a false positive.": (
             lambda b, *rest: torch.cat([match(box[None], *rest) for box in b])
         ),
         "difficult objects count like the rest. Any box on one is ignored: −1.": (
@@ -71,7 +71,7 @@ def _rankings(generator: Generator) -> Cases:
     _rankings,
     {
         "they are the other way round. Return precision first.": (lambda *case: precision_recall(*case)[::-1]),
-        "recall is divided by the number of hits, so it always ends at 1. Divide by the objects there were to find.": (
+        "recall is divided by the number of true positives, so it always ends at 1. Divide by the objects there were to find.": (
             lambda hits, _: precision_recall(hits, int(hits.sum()))
         ),
         "precision is divided by the number of all the detections. Divide by how many there have been so far.": (
@@ -145,6 +145,7 @@ def ap_area(precision: Tensor, recall: Tensor) -> float:
 
 def _test_sets(generator: Generator) -> Cases:
     yield flags(1, 0, 1, 0, 0, 1), 4, 5
+    yield flags(0, 1), 1, 5
     yield flags(0, 1), 2, 2
     yield flags(1, 0, 1), 4, 1
     for count in (30, 80):
@@ -161,7 +162,7 @@ def _miss_rates(hits: Tensor, objects: int, pictures: int) -> Tensor:
         "you took the ordinary mean. Take the mean of the logarithms, and then exp.": (
             lambda *case: _miss_rates(*case).mean()
         ),
-        "the false positives are divided by the objects. They are counted per picture.": (
+        "the false positives are divided by the objects. They are counted per image.": (
             lambda hits, n, _: log_average_miss_rate(hits, n, n)
         ),
         "you returned the mean of the logarithms. Undo the logarithm with exp.": (
@@ -222,7 +223,7 @@ def _two_opinions(generator: Generator) -> Cases:
         "a box of another class backs it too. Only the same class does.": (
             lambda b, c, other, s, d: agreement(b, 0 * c, other, s, 0 * d)
         ),
-        "you added up all the backing. Take the best, or repeats would count again and again.": (
+        "you added up all the backing. Take the best, or duplicates would count again and again.": (
             lambda b, c, other, s, d: (s * iou(b[:, None], other) * (c[:, None] == d)).sum(1)
         ),
         "the other detector's scores are left out. Multiply them with the IoU.": (

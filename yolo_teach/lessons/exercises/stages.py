@@ -25,7 +25,7 @@ def _windows(xs: range, ys: range, side: int) -> Tensor:
         "the last window is missing when it ends exactly at the edge. `range` stops before its end: add 1.": (
             lambda w, h, side, step: window_boxes(w - 1, h - 1, side, step)
         ),
-        "some windows stick out of the picture. The last may start at width − side.": (
+        "some windows stick out of the image. The last may start at width − side.": (
             lambda w, h, side, step: _windows(range(0, w, step), range(0, h, step), side)
         ),
         "you go down the columns first. Make y the outer loop.": (

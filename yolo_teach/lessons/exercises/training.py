@@ -80,10 +80,10 @@ def _moved(unit_boxes: Tensor, scale: tuple[float, float], shift: Tensor) -> tup
 @exercise(
     _boxes,
     {
-        "x1 is now to the right of x2. In a mirror the right edge becomes the left: swap them.": (
+        "x1 is now to the right of x2. In a flip the right edge becomes the left: swap them.": (
             lambda b: mirror_boxes(b)[:, [2, 1, 0, 3]]
         ),
-        "y is mirrored too. The picture is only turned left to right.": (lambda b: 1 - b[:, [2, 3, 0, 1]]),
+        "y is flipped too. The image is only turned left to right.": (lambda b: 1 - b[:, [2, 3, 0, 1]]),
         "you overwrote x1 and then used it for x2. Compute both from the old values.": (
             lambda b: torch.stack([1 - b[:, 2], b[:, 1], b[:, 2], b[:, 3]], 1)
         ),
@@ -112,7 +112,7 @@ def _uncut(unit_boxes: Tensor, zoom: float, shift: Tensor) -> tuple[Tensor, Tens
             lambda b, zoom, shift: move_boxes(b, zoom, shift + (zoom - 1) / 2)
         ),
         "the shift is zoomed too. Zoom first, then shift.": (lambda b, zoom, shift: move_boxes(b, zoom, shift * zoom)),
-        "the boxes are not cut off at the picture's edges. Clamp them to 0..1.": _uncut,
+        "the boxes are not cut off at the image's edges. Clamp them to 0..1.": _uncut,
         "any sliver counts as in view. More than 30% of the moved box must be.": (
             lambda *case: (move_boxes(*case)[0], area(move_boxes(*case)[0]) > 0)
         ),

@@ -20,12 +20,12 @@ from ..widgets import choice, explore, slider
 from .common import GUESS, OTHER, box_at, canvas_on, facts, mark
 
 
-def stretching(picture: Image.Image) -> None:
+def stretching(image: Image.Image) -> None:
     """An anchor in one cell, and the box that four outputs make of it."""
     anchor, S, row, column = torch.tensor([0.3, 0.2]), 7, 3, 3
 
     def draw(**t: float) -> tuple[Image.Image, str]:
-        canvas, box = canvas_on(picture, dim=0), anchor_box(torch.tensor(list(t.values())), row, column, S, anchor)
+        canvas, box = canvas_on(image, dim=0), anchor_box(torch.tensor(list(t.values())), row, column, S, anchor)
         canvas.light_up(S, row, column)
         canvas.dashed(box_at((column + 0.5) / S, (row + 0.5) / S, *anchor.tolist()).tolist(), OTHER)
         mark(canvas, cxcywh_to_xyxy(box), "", GUESS)
@@ -52,7 +52,7 @@ def clusters(sizes: Tensor) -> None:
 
     def draw(k: int) -> tuple[Image.Image, str]:
         anchors = anchors_for(k)
-        axes = chart(title=f"k = {k}", xlabel="width, as a share of the picture", ylabel="height, as a share")
+        axes = chart(title=f"k = {k}", xlabel="width, as a fraction of the image", ylabel="height, as a fraction")
         best, nearest = shape_iou(few[:, None], anchors).max(dim=1)
         for number in range(k):
             axes.plot(*few[nearest == number].T, ".", markersize=3)
@@ -60,20 +60,20 @@ def clusters(sizes: Tensor) -> None:
         return to_image(axes.figure), facts(
             ["mean IoU with the best anchor", f"<b>{mean_best_iou(sizes, anchors):.2f}</b>"],
             ["boxes with no anchor above 0.5", f"{(best < 0.5).float().mean():.0%}"],
-            note="A point is one box, and a cross an anchor. Where the box lay in its picture plays no part.",
+            note="A point is one box, and a cross an anchor. Where the box lay in its image plays no part.",
         )
 
     explore(draw, k=slider("anchors", 3, 1, 12))
 
 
-def feature_layer(picture: Image.Image, table: Sequence[Layer], size: int = 128) -> None:
+def feature_layer(image: Image.Image, table: Sequence[Layer], size: int = 128) -> None:
     """What a detector gets if its head, two 3×3 convolutions, reads each of the table's convolutions."""
     rows = [number for number, layer in enumerate(table) if layer.kind == "conv"]
 
     def draw(convolution: int) -> tuple[Image.Image, str]:
         layers = (*table[: rows[convolution - 1] + 1], Layer("conv", 3, 1), Layer("conv", 3, 1))
         (channels, S), field = walk(layers, size)[-3], receptive_fields(layers, size)[-1] or 0
-        canvas, middle = canvas_on(picture, dim=0.2), (S // 2 + 0.5) / S
+        canvas, middle = canvas_on(image, dim=0.2), (S // 2 + 0.5) / S
         canvas.grid(S, opacity=min(0.6, 8 / S))
         mark(canvas, box_at(middle, middle, field / size, field / size), "one cell sees", GUESS)
         return canvas.image, facts(
@@ -85,9 +85,9 @@ def feature_layer(picture: Image.Image, table: Sequence[Layer], size: int = 128)
     explore(draw, convolution=slider("convolution", len(rows), 1, len(rows)))
 
 
-def cells(picture: Image.Image, anchor_look: AnchorLook) -> None:
+def cells(image: Image.Image, anchor_look: AnchorLook) -> None:
     """Choose a place and a scale, and see that cell's anchors and all its numbers."""
-    small, names, (scale, row, column) = fit(picture), scale_names(anchor_look), anchor_look.best_cell()
+    small, names, (scale, row, column) = fit(image), scale_names(anchor_look), anchor_look.best_cell()
     scales = anchor_look.anchors.scales
 
     def draw(x: float, y: float, grid: str = names[0]) -> tuple[Image.Image, str]:

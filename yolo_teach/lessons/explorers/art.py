@@ -12,23 +12,23 @@ from ..widgets import choice, explore, slider
 from .common import facts
 
 FILTERS = {
-    "Photo": lambda picture: picture,
-    "Grey": lambda picture: picture.convert("L"),
-    "Poster": lambda picture: ImageOps.posterize(picture.filter(ImageFilter.GaussianBlur(2)), 2),
-    "Sketch": lambda picture: (
-        picture.convert("L")
+    "Photo": lambda image: image,
+    "Grey": lambda image: image.convert("L"),
+    "Poster": lambda image: ImageOps.posterize(image.filter(ImageFilter.GaussianBlur(2)), 2),
+    "Sketch": lambda image: (
+        image.convert("L")
         .filter(ImageFilter.GaussianBlur(1))
         .filter(ImageFilter.CONTOUR)
         .point(lambda v: max(0, 255 - 6 * (255 - v)))
     ),
     "Negative": ImageOps.invert,
-    "Blocks": lambda picture: picture.reduce(14).resize(picture.size, Image.Resampling.NEAREST),
+    "Blocks": lambda image: image.reduce(14).resize(image.size, Image.Resampling.NEAREST),
 }
 
 
-def filters(picture: Image.Image, detectors: dict[str, Detector]) -> None:
+def filters(image: Image.Image, detectors: dict[str, Detector]) -> None:
     """One photo in six guises, through each detector. They all run first, which takes a few seconds."""
-    guises = {name: change(fit(picture)).convert("RGB") for name, change in FILTERS.items()}
+    guises = {name: change(fit(image)).convert("RGB") for name, change in FILTERS.items()}
     outputs = {
         (name, guise): detector.run(each) for name, detector in detectors.items() for guise, each in guises.items()
     }
@@ -52,7 +52,7 @@ def filters(picture: Image.Image, detectors: dict[str, Detector]) -> None:
 
 
 def f1_threshold(ranked: dict[str, Ranking]) -> None:
-    """F1 at each threshold, on each kind of picture."""
+    """F1 at each threshold, on each kind of image."""
     thresholds, curves = torch.linspace(0, 1, 101), {}
     for name, ranking in ranked.items():
         kept = (ranking.scores > thresholds[:, None]).sum(dim=1)
@@ -77,17 +77,17 @@ def f1_threshold(ranked: dict[str, Ranking]) -> None:
 
 
 def sample_size(ranking: Ranking) -> None:
-    """How far AP strays on test sets of each size, drawn from these pictures."""
+    """How far AP strays on test sets of each size, drawn from these images."""
     draws = {
         count: 100 * bootstrap(ranking, average_precision, 200, images=count) for count in (10, 30, 100, 300, 1000)
     }
 
-    def draw(pictures: str) -> tuple[Image.Image, str]:
-        values = draws[int(pictures.split()[0])]
+    def draw(images: str) -> tuple[Image.Image, str]:
+        values = draws[int(images.split()[0])]
         values = values[values.isfinite()]
         low, high = values.quantile(torch.tensor([0.025, 0.975])).tolist()
         axes = chart(
-            title=f"One detector, on test sets of {pictures}",
+            title=f"One detector, on test sets of {images}",
             xlabel="AP (11-point), %",
             ylabel="test sets",
             xlim=(0, 100),
@@ -99,4 +99,4 @@ def sample_size(ranking: Ranking) -> None:
             ["the middle 95%", f"<b>{low:.1f} to {high:.1f}</b>"], ["its width", f"{high - low:.1f} points"]
         )
 
-    explore(draw, pictures=choice([f"{count} pictures" for count in draws], "100 pictures"))
+    explore(draw, images=choice([f"{count} images" for count in draws], "100 images"))

@@ -14,12 +14,12 @@ from .common import GUESS, TRUE, box_at, canvas_on, facts, mark, numbers
 
 
 def formats() -> None:
-    """One box, written four ways, in a picture that can be resized."""
-    picture, _ = labelled_photo("dog")
+    """One box, written four ways, in an image that can be resized."""
+    image, _ = labelled_photo("dog")
 
     def draw(x: float, y: float, width: float, height: float, scale: float) -> tuple[Image.Image, str]:
-        size = round(picture.width * scale), round(picture.height * scale)
-        box, canvas = box_at(x, y, width, height) * scale, canvas_on(picture, size, 0.1)
+        size = round(image.width * scale), round(image.height * scale)
+        box, canvas = box_at(x, y, width, height) * scale, canvas_on(image, size, 0.1)
         mark(canvas, box, "", GUESS)
         for point in (box[:2], box[2:], xyxy_to_cxcywh(box)[:2]):
             canvas.dot(point.tolist(), GUESS)
@@ -28,7 +28,7 @@ def formats() -> None:
             ["corner and size (COCO)", numbers(torch.cat([box[:2], box[2:] - box[:2]]), 0)],
             ["centre and size", numbers(xyxy_to_cxcywh(box), 0)],
             ["the same, as shares (YOLO)", numbers(xyxy_to_cxcywh(pixels_to_unit(box, size)))],
-            note=f"The picture is {size[0]} × {size[1]} pixels.",
+            note=f"The image is {size[0]} × {size[1]} pixels.",
         )
 
     explore(
@@ -37,31 +37,33 @@ def formats() -> None:
         y=slider("centre y", 382, 0, 576),
         width=slider("width", 186, 2, 768),
         height=slider("height", 320, 2, 576),
-        scale=slider("resize picture", 1, 0.25, 2, 0.25),
+        scale=slider("resize image", 1, 0.25, 2, 0.25),
     )
 
 
 def overlap() -> None:
     """Move a box against the dog's."""
-    picture, truth = labelled_photo("dog")
+    image, truth = labelled_photo("dog")
     true = truth.boxes[0]
     x, y, width, height = xyxy_to_cxcywh(true).tolist()
 
     def draw(right: float, down: float, scale: float) -> tuple[Image.Image, str]:
         box = box_at(x + right * width, y + down * height, scale * width, scale * height)
-        canvas, shared = canvas_on(picture, picture.size), float(intersection(box, true))
+        canvas, shared = canvas_on(image, image.size), float(intersection(box, true))
         if shared:
             canvas.fill([*box[:2].maximum(true[:2]).tolist(), *box[2:].minimum(true[2:]).tolist()], "white", 0.45)
-        mark(canvas, true, "truth", TRUE)
+        mark(canvas, true, "ground truth", TRUE)
         mark(canvas, box, "guess", GUESS)
         value, union = float(iou(box, true)), float(area(box) + area(true)) - shared
         return canvas.image, facts(
-            ["truth's area", f"{area(true):,.0f}"],
+            ["ground truth's area", f"{area(true):,.0f}"],
             ["guess's area", f"{area(box):,.0f}"],
             ["intersection (white)", f"{shared:,.0f}"],
             ["union", f"{union:,.0f}"],
             ["<b>IoU</b>", f"<b>{value:.2f}</b>"],
-            note="At least 0.5: VOC counts this as found." if value >= 0.5 else "Below 0.5: VOC counts this as a miss.",
+            note="At least 0.5: VOC counts this as found."
+            if value >= 0.5
+            else "Below 0.5: VOC counts this as not found.",
         )
 
     explore(
@@ -72,10 +74,10 @@ def overlap() -> None:
     )
 
 
-def two_objects(predict: Callable[[Image.Image], Tensor], picture: Image.Image, shape: Tensor) -> None:
-    """Paste the shape in that box of a plain picture twice, and see the one unit box that `predict` gives."""
+def two_objects(predict: Callable[[Image.Image], Tensor], image: Image.Image, shape: Tensor) -> None:
+    """Paste the shape in that box of a plain image twice, and see the one normalised box that `predict` gives."""
     x1, y1, x2, y2 = shape.int().tolist()
-    cut, background = picture.crop((x1, y1, x2, y2)), tuple(map(round, ImageStat.Stat(picture).median))
+    cut, background = image.crop((x1, y1, x2, y2)), tuple(map(round, ImageStat.Stat(image).median))
 
     def draw(apart: float, size: float) -> tuple[Image.Image, str]:
         scene = Image.new("RGB", (448, 448), background)

@@ -10,12 +10,12 @@ from ...boxes import Size, cxcywh_to_xyxy
 from ...plots.canvas import TRUE_COLOUR, Canvas
 from ...plots.tables import table_html
 
-TRUE, GUESS, OTHER, BAD = TRUE_COLOUR, "#ffb000", "#35c4ff", "#ff6ec7"  # on a picture
+TRUE, GUESS, OTHER, BAD = TRUE_COLOUR, "#ffb000", "#35c4ff", "#ff6ec7"  # on an image
 
 
-def canvas_on(picture: Image.Image, frame: Size = (1, 1), dim: float = 0.3) -> Canvas:
-    """A canvas for unit boxes, unless a frame is given, with text that suits the workbook's width."""
-    canvas = Canvas(picture, frame, text_scale=1.4)
+def canvas_on(image: Image.Image, frame: Size = (1, 1), dim: float = 0.3) -> Canvas:
+    """A canvas for normalised boxes, unless a frame is given, with text that suits the workbook's width."""
+    canvas = Canvas(image, frame, text_scale=1.4)
     canvas.dim(dim)
     return canvas
 

@@ -10,9 +10,9 @@ from ..widgets import explore, slider
 from .common import BAD, GUESS, TRUE, canvas_on, facts, mark, numbers
 
 
-def four_numbers(picture: Image.Image) -> None:
+def four_numbers(image: Image.Image) -> None:
     """Set the outputs of the box in row 4, column 2, and see it decoded."""
-    small = fit(picture)
+    small = fit(image)
 
     def draw(**outputs: float) -> tuple[Image.Image, str]:
         box = Grid().unit_boxes(torch.tensor(list(outputs.values())).expand(7, 7, 1, 4))[4, 2, 0]
@@ -24,8 +24,8 @@ def four_numbers(picture: Image.Image) -> None:
         return canvas.image, facts(
             [f"centre = (2 + {outputs['x']:.2f}) / 7, (4 + {outputs['y']:.2f}) / 7", numbers(centre)],
             [f"size = ({outputs['root_w']:.2f})², ({outputs['root_h']:.2f})²", numbers(size)],
-            ["unit box", numbers(box)],
-            ["in pixels", numbers(unit_to_pixels(box, picture.size), 0)],
+            ["normalised box", numbers(box)],
+            ["in pixels", numbers(unit_to_pixels(box, image.size), 0)],
         )
 
     explore(
@@ -37,9 +37,9 @@ def four_numbers(picture: Image.Image) -> None:
     )
 
 
-def nms_rounds(picture: Image.Image, candidates: Detections) -> None:
+def nms_rounds(image: Image.Image, candidates: Detections) -> None:
     """NMS on the ten best of one class's candidates, a round at a time."""
-    small, found = fit(picture), candidates[candidates.scores.argsort(descending=True)[:10]]
+    small, found = fit(image), candidates[candidates.scores.argsort(descending=True)[:10]]
     overlaps = iou(found.boxes[:, None], found.boxes)
 
     def draw(rounds: int, max_iou: float) -> tuple[Image.Image, str]:
@@ -52,7 +52,7 @@ def nms_rounds(picture: Image.Image, candidates: Detections) -> None:
                 fates |= {best: "<b>kept</b>"} | {
                     k: f"dropped: IoU {overlaps[best, k]:.2f} with box {best}" for k in latest
                 }
-        canvas = canvas_on(small, picture.size)
+        canvas = canvas_on(small, image.size)
         for k, fate in fates.items():
             if k in waiting or k in latest:
                 mark(canvas, found.boxes[k], "", BAD if k in latest else "white", 1.5)

@@ -13,10 +13,10 @@ from .common import BAD, GUESS, TRUE, box_at, canvas_on, facts, mark
 
 def moving_box() -> None:
     """Move a box across the cells, and watch its target."""
-    picture, _ = labelled_photo("dog")
+    image, _ = labelled_photo("dog")
 
     def draw(x: float, y: float, width: float, height: float) -> tuple[Image.Image, str]:
-        box, canvas = box_at(x, y, width, height).clamp(0, 1), canvas_on(picture)
+        box, canvas = box_at(x, y, width, height).clamp(0, 1), canvas_on(image)
         centre = xyxy_to_cxcywh(box)[:2].tolist()
         (row, column), target = cell_of(*centre, 7), box_numbers(box, 7).tolist()
         canvas.grid(7, numbered=True)
@@ -30,7 +30,7 @@ def moving_box() -> None:
             [f"y = 7 × {centre[1]:.3f} − {row}", f"{target[1]:.2f}"],
             [f"√w = √{target[2] ** 2:.2f}", f"{target[2]:.2f}"],
             [f"√h = √{target[3] ** 2:.2f}", f"{target[3]:.2f}"],
-            note="The other 48 cells get nothing from this object. A box is cut off at the picture's edges first.",
+            note="The other 48 cells get nothing from this object. A box is cut off at the image's edges first.",
         )
 
     explore(
@@ -44,13 +44,13 @@ def moving_box() -> None:
 
 def confidence() -> None:
     """Confidence and score, from three numbers of your choosing."""
-    picture, truth = labelled_photo("dog")
-    true = pixels_to_unit(truth.boxes[0], picture.size)
+    image, truth = labelled_photo("dog")
+    true = pixels_to_unit(truth.boxes[0], image.size)
 
     def draw(chance: float, slip: float, dog: float) -> tuple[Image.Image, str]:
-        box, canvas = true + slip * (true[2] - true[0]) * torch.tensor([1, 0, 1, 0]), canvas_on(picture)
+        box, canvas = true + slip * (true[2] - true[0]) * torch.tensor([1, 0, 1, 0]), canvas_on(image)
         fit = float(iou(box, true))
-        mark(canvas, true, "truth", TRUE)
+        mark(canvas, true, "ground truth", TRUE)
         mark(canvas, box, f"dog {chance * fit * dog:.2f}", GUESS, 1 + 8 * chance * fit)
         return canvas.image, facts(
             ["confidence = Pr(object) × IoU", f"{chance:.2f} × {fit:.2f} = <b>{chance * fit:.2f}</b>"],
@@ -69,15 +69,15 @@ def confidence() -> None:
     )
 
 
-def crowding(picture: Image.Image, truth: Truth) -> None:
+def crowding(image: Image.Image, truth: Truth) -> None:
     """Which objects a grid of each size keeps."""
-    boxes = pixels_to_unit(truth.boxes, picture.size)
+    boxes = pixels_to_unit(truth.boxes, image.size)
     centres = xyxy_to_cxcywh(boxes)[:, :2]
 
     def draw(S: int) -> tuple[Image.Image, str]:
         # With a class for each object, the target shows which of them are left.
         target, lost = Grid(S, 1, len(boxes)).encode([boxes], [torch.arange(len(boxes))])
-        canvas = canvas_on(picture)
+        canvas = canvas_on(image)
         canvas.grid(S, opacity=0.6)
         for box, centre, kept in zip(boxes, centres.tolist(), target[0, ..., 5:].amax(dim=(0, 1)), strict=True):
             mark(canvas, box, "" if kept else "lost", TRUE if kept else BAD, 2)

@@ -16,24 +16,24 @@ from .common import GUESS, OTHER, TRUE, box_at, canvas_on, facts, mark
 
 
 def _dog() -> tuple[Image.Image, Tensor, list[float]]:
-    picture, truth = labelled_photo("dog")
-    true = pixels_to_unit(truth.boxes[0], picture.size)
-    return picture, true, xyxy_to_cxcywh(true).tolist()
+    image, truth = labelled_photo("dog")
+    true = pixels_to_unit(truth.boxes[0], image.size)
+    return image, true, xyxy_to_cxcywh(true).tolist()
 
 
 def responsibility() -> None:
     """Two boxes compete for an object whose shape you choose."""
-    picture, _, (x, y, _, _) = _dog()
+    image, _, (x, y, _, _) = _dog()
     boxes = torch.stack([box_at(x, y, 0.2, 0.5), box_at(x, y, 0.44, 0.24)])
 
     def draw(width: float, height: float, second: float) -> tuple[Image.Image, str]:
-        true, canvas, rows = box_at(x, y, width, height), canvas_on(picture, dim=0.6), []
+        true, canvas, rows = box_at(x, y, width, height), canvas_on(image, dim=0.6), []
         winner = int(responsible_predictor(boxes, true))
-        mark(canvas, true, "truth", TRUE)
+        mark(canvas, true, "ground truth", TRUE)
         for b, (colour, confidence) in enumerate(((GUESS, 0.5), (OTHER, second))):
             fit = float(iou(boxes[b], true))
             mark(canvas, boxes[b], f"box {b}", colour, 5 if b == winner else 1.5)
-            lesson = f"<b>fit the truth; confidence {fit:.2f}</b>" if b == winner else "confidence 0"
+            lesson = f"<b>fit the ground truth; confidence {fit:.2f}</b>" if b == winner else "confidence 0"
             rows.append([f"box {b}", f"{confidence:.2f}", f"{fit:.2f}", lesson])
         return canvas.image, facts(*rows, header=["", "confidence", "IoU", "is taught"])
 
@@ -46,14 +46,14 @@ def responsibility() -> None:
 
 
 def centre_term() -> None:
-    picture, true, (true_x, true_y, width, height) = _dog()
+    image, true, (true_x, true_y, width, height) = _dog()
     column, row = Grid().cell_of(torch.tensor([true_x, true_y])).tolist()
     want_x, want_y = 7 * true_x - column, 7 * true_y - row
 
     def draw(x: float, y: float) -> tuple[Image.Image, str]:
-        canvas, centre = canvas_on(picture), [(column + x) / 7, (row + y) / 7]
+        canvas, centre = canvas_on(image), [(column + x) / 7, (row + y) / 7]
         canvas.grid(7, opacity=0.5)
-        mark(canvas, true, "truth", TRUE)
+        mark(canvas, true, "ground truth", TRUE)
         mark(canvas, box := box_at(centre[0], centre[1], width, height), "output", GUESS)
         canvas.line(centre, [true_x, true_y], "white")
         canvas.dot([true_x, true_y], TRUE)
@@ -81,7 +81,7 @@ def size_term() -> None:
             }
 
         axes = chart(
-            xlabel="true width w, as a share of the picture",
+            xlabel="true width w, as a fraction of the image",
             ylabel="cost ÷ its cost at w = 0.8",
             xlim=(0, 0.9),
             ylim=(0, 50),
@@ -188,7 +188,7 @@ def lambdas(look: Look, truth: Truth) -> None:
         axes.bar(names, [float(term) for term in loss], color=[TERMS[name] for name in Loss._fields])
         axes.set_ylim(0, axes.dataLim.y1 * 1.05 + 1e-6)
         rows = [[name, f"{term:.3f}", f"{term / loss.total:.0%}"] for name, term in zip(names, loss, strict=True)]
-        return to_image(axes.figure), facts(*rows, header=["term", "loss", "share"])
+        return to_image(axes.figure), facts(*rows, header=["term", "loss", "of the total"])
 
     explore(
         draw,

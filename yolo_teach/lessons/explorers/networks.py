@@ -26,9 +26,9 @@ def _walk(network: str, side: int) -> list[tuple[Layer, tuple[int, int], tuple[i
     return rows
 
 
-def layers(picture: Image.Image) -> None:
-    """Walk down Figure 3: each layer's map over the picture, and how much one place on it sees."""
-    square, rows = fit(picture.resize((448, 448))), _walk("YOLO", 448)
+def layers(image: Image.Image) -> None:
+    """Walk down Figure 3: each layer's map over the image, and how much one place on it sees."""
+    square, rows = fit(image.resize((448, 448))), _walk("YOLO", 448)
     fields = receptive_fields(tuple(layer for layer, _, _ in rows), 448)
 
     def draw(number: int) -> tuple[Image.Image, str]:
@@ -60,7 +60,9 @@ def costs() -> None:
         dense = [conv_cost(inputs, outputs, 1, 1) for inputs, outputs in pairwise(sizes)]
         convolutions = [cost for layer, _, cost in rows if layer.kind == "conv"]
         axes, totals = (
-            chart(xlabel="layer with weights (shaded: dense)", ylabel="share of the whole, %", ylim=(0, 100)),
+            chart(
+                xlabel="layer with weights (shaded: fully connected)", ylabel="fraction of the whole, %", ylim=(0, 100)
+            ),
             [],
         )
         for k, (name, colour) in enumerate((("parameters", BLUE), ("FLOPs", ORANGE))):
@@ -71,7 +73,7 @@ def costs() -> None:
         axes.axvspan(len(convolutions) + 0.5, len(each) + 0.5, color="black", alpha=0.08)
         axes.set(title=f"{network} at {side} × {side}", xlim=(0.5, len(each) + 0.5))
         axes.legend(loc="upper left")
-        parts = {"convolutions": convolutions, "dense layers": dense, "all": convolutions + dense}
+        parts = {"convolutions": convolutions, "fully connected layers": dense, "all": convolutions + dense}
         table = [
             [name, *(f"{sum(cost[k] for cost in part) / 1e6:,.0f}" for k in (0, 1))] for name, part in parts.items()
         ]

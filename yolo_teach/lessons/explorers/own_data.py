@@ -17,8 +17,8 @@ from .common import BAD, TRUE, canvas_on, facts, mark, numbers
 
 def misreading() -> None:
     """One row of a label file, read by the right convention and by three wrong ones."""
-    picture, truth = labelled_photo("dog")
-    (width, height), true = picture.size, pixels_to_unit(truth.boxes[0], picture.size)
+    image, truth = labelled_photo("dog")
+    (width, height), true = image.size, pixels_to_unit(truth.boxes[0], image.size)
     row = xyxy_to_cxcywh(true)
     readings = {
         "centre and size": cxcywh_to_xyxy(row),
@@ -28,7 +28,7 @@ def misreading() -> None:
     }
 
     def draw(reading: str) -> tuple[Image.Image, str]:
-        canvas, box = canvas_on(picture), readings[reading]
+        canvas, box = canvas_on(image), readings[reading]
         mark(canvas, true, "the dog", TRUE)
         mark(canvas, box.clamp(0, 1), "as read", BAD, 2)
         return canvas.image, facts(
@@ -42,7 +42,7 @@ def misreading() -> None:
 
 
 def browse(dataset: Dataset) -> None:
-    """The pictures from the emptiest to the most crowded, under a grid."""
+    """The images from the emptiest to the most crowded, under a grid."""
     samples = sorted(dataset, key=lambda sample: len(sample.truth))
     boxes = sum(len(sample.truth) for sample in samples)
 

@@ -12,11 +12,11 @@ from ..widgets import explore, slider
 from .common import BAD, GUESS, OTHER, TRUE, box_at, canvas_on, facts, mark
 
 
-def which_scale(picture: Image.Image) -> None:
+def which_scale(image: Image.Image) -> None:
     """A box of any size at 416 pixels, and the one of YOLOv3's nine anchors that answers for it."""
 
     def draw(width: int, height: int) -> tuple[Image.Image, str]:
-        canvas, box = canvas_on(picture, (416, 416), dim=0), torch.tensor([203.0, 203, width, height])
+        canvas, box = canvas_on(image, (416, 416), dim=0), torch.tensor([203.0, 203, width, height])
         anchor, stride, row, column = owner_of(box, ANCHORS)
         canvas.light_up(416 // stride, row, column)
         canvas.dashed(box_at(203, 203, *ANCHORS[anchor].tolist()).tolist(), OTHER)
@@ -51,7 +51,7 @@ def rivals_or_not() -> None:
     )
 
 
-def ignore_rule(picture: Image.Image, truth: Truth, anchor_look: AnchorLook) -> None:
+def ignore_rule(image: Image.Image, truth: Truth, anchor_look: AnchorLook) -> None:
     """A trained detector's boxes near the largest object, and what the loss asks of each."""
     look = anchor_look
     true = truth.boxes[(truth.boxes[:, 2:] - truth.boxes[:, :2]).prod(dim=1).argmax()]
@@ -60,7 +60,7 @@ def ignore_rule(picture: Image.Image, truth: Truth, anchor_look: AnchorLook) -> 
     nearest = fits.argsort(descending=True)[:25]
 
     def draw(limit: float) -> tuple[Image.Image, str]:
-        canvas = canvas_on(picture, look.size, dim=0.5)
+        canvas = canvas_on(image, look.size, dim=0.5)
         for slot in nearest.flip(0):
             mark(canvas, boxes[slot], "", OTHER if fits[slot] > limit else BAD, 1)
         mark(canvas, boxes[owners[0]], "responsible", TRUE)

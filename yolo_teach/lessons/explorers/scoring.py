@@ -26,9 +26,9 @@ from ..widgets import choice, explore, slider
 from .common import BAD, OTHER, TRUE, canvas_on, facts, mark
 
 
-def matching(picture: Image.Image, output: Output, truth: Truth) -> None:
-    """A real detector's boxes, judged against the truth."""
-    small, colours = fit(picture), {TRUE_POSITIVE: TRUE, FALSE_POSITIVE: BAD, IGNORED: OTHER}
+def matching(image: Image.Image, output: Output, truth: Truth) -> None:
+    """A real detector's boxes, judged against the ground truth."""
+    small, colours = fit(image), {TRUE_POSITIVE: TRUE, FALSE_POSITIVE: BAD, IGNORED: OTHER}
 
     def draw(min_iou: float, threshold: float, max_iou: float) -> tuple[Image.Image, str]:
         found, canvas, rows = output.detections(threshold, max_iou)[:12], canvas_on(small, output.size), []
@@ -39,12 +39,12 @@ def matching(picture: Image.Image, output: Output, truth: Truth) -> None:
         for k in reversed(range(len(found))):  # so that the best lie on top
             mark(canvas, found.boxes[k], f"{k}", colours[verdicts[k]], 2.5)
         for k, verdict in enumerate(verdicts):
-            why = "false: a repeat" if fits[k] >= min_iou else "false: too little overlap"
+            why = "false: a duplicate" if fits[k] >= min_iou else "false: too little overlap"
             why = why if found.labels[k] in truth.labels else f"false: no {found.names[k]} here"
-            word = {TRUE_POSITIVE: "<b>hit</b>", FALSE_POSITIVE: why, IGNORED: "ignored: difficult"}[verdict]
+            word = {TRUE_POSITIVE: "<b>true positive</b>", FALSE_POSITIVE: why, IGNORED: "ignored: difficult"}[verdict]
             rows.append([f"{k} {found.names[k]}", f"{found.scores[k]:.2f}", f"{fits[k]:.2f}", word])
         objects = int((~truth.difficult).sum())
-        note = f"White boxes are the truth. Found: {verdicts.count(TRUE_POSITIVE)} of {objects} objects."
+        note = f"White boxes are the ground truth. Found: {verdicts.count(TRUE_POSITIVE)} of {objects} objects."
         return canvas.image, facts(*rows, header=["", "score", "IoU", "verdict"], note=note)
 
     explore(
@@ -116,7 +116,7 @@ def strictness(detections: dict[str, Sequence[Detections]], truths: Sequence[Tru
     def draw(needed: float) -> tuple[Image.Image, str]:
         axes = chart(
             title="The same boxes, judged nine ways",
-            xlabel="IoU needed for a hit",
+            xlabel="IoU needed for a true positive",
             ylabel="mAP (11-point), %",
             ylim=(0, 103),
         )

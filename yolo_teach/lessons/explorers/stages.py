@@ -10,11 +10,11 @@ from ..widgets import choice, explore, slider
 from .common import GUESS, OTHER, TRUE, canvas_on, facts, mark
 
 
-def windows(picture: Image.Image, truth: Truth, classes: tuple[str, ...]) -> None:
+def windows(image: Image.Image, truth: Truth, classes: tuple[str, ...]) -> None:
     """How many square windows there are, and how well the best of them fits each object."""
 
     def draw(side: int, stride: int) -> tuple[Image.Image, str]:
-        boxes, canvas = window_boxes(*picture.size, side, stride), canvas_on(picture, picture.size, 0.4)
+        boxes, canvas = window_boxes(*image.size, side, stride), canvas_on(image, image.size, 0.4)
         for box in boxes[:: 1 + len(boxes) // 600].tolist():
             canvas.outline(box, "white", 0.5, 0.15)
         fits, best = iou(boxes[:, None], truth.boxes).max(dim=0)
@@ -26,15 +26,15 @@ def windows(picture: Image.Image, truth: Truth, classes: tuple[str, ...]) -> Non
             *rows, note="No classifier runs here: these are the best windows that it could pick."
         )
 
-    explore(draw, side=slider("window side", 256, 64, min(picture.size), 16), stride=slider("stride", 64, 8, 128, 8))
+    explore(draw, side=slider("window side", 256, 64, min(image.size), 16), stride=slider("stride", 64, 8, 128, 8))
 
 
-def proposals(picture: Image.Image, regions: Regions, truth: Truth) -> None:
+def proposals(image: Image.Image, regions: Regions, truth: Truth) -> None:
     """A real two-stage detector's first proposals, and what its second stage makes of one."""
     boxes = regions.proposals
 
     def draw(view: str, rank: int) -> tuple[Image.Image, str]:
-        canvas = canvas_on(picture, regions.size)
+        canvas = canvas_on(image, regions.size)
         if view == "All so far":
             for box in boxes[: rank - 1]:
                 mark(canvas, box, "", "white", 1.2)

@@ -17,14 +17,14 @@ from ..widgets import choice, explore, slider
 from .common import BAD, TRUE, canvas_on, facts, mark, numbers
 
 
-def augmentation(picture: Image.Image, truth: Truth, classes: tuple[str, ...]) -> None:
+def augmentation(image: Image.Image, truth: Truth, classes: tuple[str, ...]) -> None:
     """The trainer's own augmentation, with you choosing the random numbers."""
-    pixels, boxes = to_tensor(fit(picture, 448))[None], pixels_to_unit(truth.boxes, picture.size)
+    pixels, boxes = to_tensor(fit(image, 448))[None], pixels_to_unit(truth.boxes, image.size)
 
     def draw(
         side: str, zoom: float, right: float, down: float, saturation: float, exposure: float
     ) -> tuple[Image.Image, str]:
-        scale = [-zoom if side == "Mirrored" else zoom, zoom]
+        scale = [-zoom if side == "Flipped" else zoom, zoom]
         views = Views(*(torch.tensor([each]) for each in (scale, [right, down], [saturation, exposure], 1.0)))
         moved, in_view = views.move_boxes(boxes, torch.zeros(len(boxes), dtype=torch.long))
         canvas, rows = canvas_on(to_pil_image(views.move(views.recolour(pixels))[0]), dim=0), []
@@ -42,7 +42,7 @@ def augmentation(picture: Image.Image, truth: Truth, classes: tuple[str, ...]) -
 
     explore(
         draw,
-        side=choice(["As it is", "Mirrored"]),
+        side=choice(["As it is", "Flipped"]),
         zoom=slider("zoom", 0.85, 0.5, 2, 0.05),
         right=slider("shift right", 0.1, -0.4, 0.4, 0.02),
         down=slider("shift down", 0, -0.4, 0.4, 0.02),
@@ -69,7 +69,7 @@ def schedule() -> None:
         return to_image(axes.figure), facts(
             ["optimiser", recipe.optimizer],
             [f"rate in epoch {epoch}", f"{rates[4 * epoch]:.5f}"],
-            ["share of the rates' sum used so far", f"{sum(rates[: 4 * epoch]) / sum(rates):.1%}"],
+            ["fraction of the rates' sum used so far", f"{sum(rates[: 4 * epoch]) / sum(rates):.1%}"],
         )
 
     explore(

@@ -16,12 +16,12 @@ from .common import box_at, canvas_on, facts, mark
 
 
 def box_losses() -> None:
-    """A box slides past its truth. Two losses, along its whole way."""
+    """A box slides past the ground truth. Two losses, along its whole way."""
     truth, steps = box_at(0, 0, 1, 1), torch.linspace(-3, 3, 61)
 
     def draw(x: float, width: float, height: float) -> tuple[Image.Image, str]:
         axes = chart(
-            title="As the box slides", xlabel="its centre, in widths of the truth", ylabel="loss", ylim=(0, 1.9)
+            title="As the box slides", xlabel="its centre, in widths of the ground truth", ylabel="loss", ylim=(0, 1.9)
         )
         parts = torch.tensor([ciou_parts(box_at(float(each), 0, width, height), truth) for each in steps])
         axes.plot(steps, 1 - parts[:, 0], color=BLUE, label="1 − IoU")
@@ -34,7 +34,7 @@ def box_losses() -> None:
             ["− d² / c²", f"{distance:.3f}"],
             [f"− α v = {alpha:.2f} × {v:.2f}", f"{alpha * v:.3f}"],
             ["CIoU", f"<b>{ciou(box, truth):.3f}</b>"],
-            note="The truth is a square of side 1.",
+            note="The ground truth is a square of side 1.",
         )
 
     explore(
@@ -46,7 +46,7 @@ def box_losses() -> None:
 
 
 def mosaic(dataset: Dataset) -> None:
-    """Four pictures, and the point where their parts meet."""
+    """Four images, and the point where their parts meet."""
     four = (4 * sorted(dataset, key=lambda sample: -len(sample.truth)))[:4]  # the most crowded
     pixels = torch.stack([to_tensor(read_picture(each.path).resize((320, 320))) for each in four])
 
@@ -64,7 +64,7 @@ def mosaic(dataset: Dataset) -> None:
             mark(canvas, box, dataset.classes[label], class_colour(label, dataset.classes))
         return canvas.image, facts(
             ["the parts meet at", f"{x:.2f}, {y:.2f}"],
-            ["objects in the four pictures", str(sum(len(each.truth) for each in four))],
+            ["objects in the four images", str(sum(len(each.truth) for each in four))],
             ["objects in the mosaic", f"<b>{len(boxes[0])}</b>"],
         )
 

@@ -21,8 +21,8 @@ def frames(run: ClipRun) -> None:
     def draw(overlay: str, frame: int, threshold: float) -> tuple[Image.Image, str]:
         found = run[frame].detections(threshold)[:10]
         rows = [[name, f"{score:.2f}"] for name, score in zip(found.names, found.scores.tolist(), strict=True)]
-        picture = draw_frame(run.picture(frame), run[frame], threshold, 0.4, overlay, f"{run.time(frame):.1f} s")
-        return picture, facts(*rows, header=[f"frame {frame}", "score"])
+        image = draw_frame(run.picture(frame), run[frame], threshold, 0.4, overlay, f"{run.time(frame):.1f} s")
+        return image, facts(*rows, header=[f"frame {frame}", "score"])
 
     explore(
         draw,
@@ -36,18 +36,18 @@ def flock(detector: Detector) -> None:
     """More and smaller shapes, for the detector `shapes`. It runs again at every move."""
 
     def draw(count: int, size: float, scene: int) -> tuple[Image.Image, str]:
-        picture, truth = Shapes(size=(size, size), count=(count, count), overlap=0.3).draw(scene)
-        found = detector(picture)
+        image, truth = Shapes(size=(size, size), count=(count, count), overlap=0.3).draw(scene)
+        found = detector(image)
         hits = match(found, truth) == TRUE_POSITIVE
-        canvas = canvas_on(picture, picture.size, 0)
+        canvas = canvas_on(image, image.size, 0)
         canvas.grid(7, opacity=0.4)
         for box, hit in zip(found.boxes, hits, strict=True):
             mark(canvas, box, "", TRUE if hit else BAD)
         return canvas.image, facts(
             ["shapes drawn", f"{len(truth)}"],
-            ["of them, lost to a shared cell", f"{count_lost(pixels_to_unit(truth.boxes, picture.size), 7)}"],
+            ["of them, lost to a shared cell", f"{count_lost(pixels_to_unit(truth.boxes, image.size), 7)}"],
             ["found (green)", f"<b>{int(hits.sum())}</b>"],
-            ["false boxes (pink)", f"{int((~hits).sum())}"],
+            ["false positives (pink)", f"{int((~hits).sum())}"],
         )
 
     explore(
@@ -58,7 +58,7 @@ def flock(detector: Detector) -> None:
     )
 
 
-def distortions(detector: Detector, picture: Image.Image, truth: Truth) -> None:
+def distortions(detector: Detector, image: Image.Image, truth: Truth) -> None:
     """A photo's first object made small, thin, flat or tilted. The detector runs on them all first."""
     changes: dict[str, list[tuple[float, float, int]]] = {
         "Small": [(scale, scale, 0) for scale in (1, 0.5, 0.25, 0.12, 0.06)],
@@ -66,7 +66,7 @@ def distortions(detector: Detector, picture: Image.Image, truth: Truth) -> None:
         "Flat": [(1, scale, 0) for scale in (1, 0.5, 0.25, 0.12, 0.06)],
         "Turned": [(1, 1, quarters) for quarters in (0, 1, 2, 3, 4)],
     }
-    scenes = {change: _distorted(picture, truth[:1], *change) for steps in changes.values() for change in steps}
+    scenes = {change: _distorted(image, truth[:1], *change) for steps in changes.values() for change in steps}
     found: dict[tuple[float, float, int], Detections] = {
         change: detector(scene, 0.05) for change, (scene, _) in scenes.items()
     }
@@ -88,17 +88,17 @@ def distortions(detector: Detector, picture: Image.Image, truth: Truth) -> None:
 
 
 def _distorted(
-    picture: Image.Image, truth: Truth, across: float, down: float, quarters: int
+    image: Image.Image, truth: Truth, across: float, down: float, quarters: int
 ) -> tuple[Image.Image, Truth]:
-    unit = pixels_to_unit(truth.boxes, picture.size)
+    unit = pixels_to_unit(truth.boxes, image.size)
     for _ in range(quarters % 4):  # anticlockwise
-        picture, unit = (
-            picture.transpose(Image.Transpose.ROTATE_90),
+        image, unit = (
+            image.transpose(Image.Transpose.ROTATE_90),
             unit[:, [1, 2, 3, 0]] * unit.new_tensor([1, -1, 1, -1]) + unit.new_tensor([0, 1, 0, 1]),
         )
-    small = picture.resize((round(picture.width * across), round(picture.height * down)))
-    left, top = (picture.width - small.width) // 2, (picture.height - small.height) // 2
-    scene = Image.new("RGB", picture.size, picture.resize((1, 1)).getpixel((0, 0)))
+    small = image.resize((round(image.width * across), round(image.height * down)))
+    left, top = (image.width - small.width) // 2, (image.height - small.height) // 2
+    scene = Image.new("RGB", image.size, image.resize((1, 1)).getpixel((0, 0)))
     scene.paste(small, (left, top))
     boxes = unit * unit.new_tensor(small.size * 2) + unit.new_tensor([left, top] * 2)
     return scene, Truth(boxes, truth.labels, truth.difficult)

@@ -1,0 +1,39 @@
+"""What a network's convolutions make of an image."""
+
+import torch
+from matplotlib.figure import Figure
+from PIL import Image
+from torch import Tensor
+
+from ..inference.model import Model, to_input
+from .charts import to_image
+
+CHANNELS = 6
+
+
+@torch.no_grad()
+def first_maps(model: Model, image: Image.Image) -> list[Tensor]:
+    """The first feature map [channels, side, side] of each size, from a network that is one chain of layers."""
+    network = model.network.eval()
+    x = to_input(image, network.design)[None].to(network.device)
+    by_side: dict[int, Tensor] = {}
+    for layer in network.body.children():
+        x = layer(x)
+        if x.ndim != 4:  # the fully connected layers have begun
+            break
+        if list(layer.parameters()):  # a convolution, and not a pool
+            by_side.setdefault(x.shape[-1], x[0].cpu())
+    return list(by_side.values())
+
+
+def draw_feature_maps(maps: list[Tensor]) -> Image.Image:
+    """A row for each map, with the channels that vary most. Each is scaled on its own: brighter is higher."""
+    figure = Figure(figsize=(9, 1.4 * len(maps)), dpi=100, layout="constrained")
+    for row, features in zip(figure.subplots(len(maps), CHANNELS, squeeze=False), maps, strict=True):
+        channels, height, width = features.shape
+        liveliest = features.flatten(1).std(dim=1).topk(CHANNELS).indices
+        for axes, channel in zip(row, liveliest, strict=True):
+            axes.imshow(features[channel], cmap="magma")
+            axes.set(xticks=[], yticks=[])
+        row[0].set_ylabel(f"{height} × {width}\n{channels} channels", rotation=0, ha="right", va="center", size=12)
+    return to_image(figure)
