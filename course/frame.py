@@ -31,7 +31,7 @@ from torchvision.transforms.functional import to_tensor
 from tqdm import tqdm
 
 S, B = 7, 2
-BACKBONE, SIZE = "vit_small_patch14_dinov2.lvd142m", 196  # a map of 14 × 14 patches of 14 pixels
+BACKBONE, SIZE = "vit_small_patch14_dinov2.lvd142m", 294  # a map of 21 × 21 patches of 14 pixels
 
 # ---- Bounding boxes ----
 
@@ -142,7 +142,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Train YOLOv1, score it and save it.")
     parser.add_argument("--data", default="shapes", help="a folder in VOC's layout, or shapes")
     parser.add_argument("--out", type=Path, default="yolov1.safetensors", help="a new file")
-    parser.add_argument("--epochs", type=int, default=40)
+    parser.add_argument("--epochs", type=int, default=30)
     parser.add_argument("--size", type=int, default=SIZE, help="in pixels: a multiple of 98")
     parser.add_argument("--no-backbone", action="store_true", help="learn from the pixels alone")
     options = parser.parse_args()

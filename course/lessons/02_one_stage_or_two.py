@@ -330,8 +330,8 @@ show(draw_boxes(image, {"positive anchors": anchors[labels == 1], "ground truth"
 #
 # Our `two-stage` is a real Faster R-CNN, torchvision's, with small heads and RoIAlign. Its opponent is `one-stage`, a
 # plain YOLOv1 head that you will write in lesson 05. To make the race fair, both have the same frozen backbone, input
-# size, training images, augmentation and optimiser, and their heads trained for about the same time. That is 90 epochs
-# for YOLO's, and 30 for the slower two-stage head.
+# size, training images, augmentation and optimiser, and their heads trained for about the same time. That is 40 epochs
+# for YOLO's, and 20 for the slower two-stage head.
 #
 # **Predict, then move the slider.** How many proposals does it take before the dog, the bicycle and the car each have
 # one with an IoU of 0.5? Do the proposals know what they contain? Then switch to the second view, and see what the

@@ -1,22 +1,24 @@
 # %% [markdown]
 # # 05 · The networks
 #
-# **This is the paper's smaller network, Fast YOLO, at work on a photo. Something in it turns pixels into 7 × 7 × 30
-# numbers. Where are its weights, and what are they for?**
+# **These boxes come from the paper's own architecture, in miniature. At full size it has 272 million weights. Where are
+# they all, and what are they for?**
 
 # %% tags=["opening"]
 import pandas as pd
 import torch
 import yolo_teach
 from torch import nn
+from yolo_teach.data.shapes import Shapes
+from yolo_teach.inference.model import to_input
 from yolo_teach.lessons import check, diagram, show, show_row, use
 from yolo_teach.lessons.explorers import networks as explore
 from yolo_teach.plots import draw_detections
-from yolo_teach.plots.feature_maps import draw_feature_maps, first_maps
+from yolo_teach.plots.feature_maps import draw_feature_maps
 
-fast_yolo = yolo_teach.load("fast-yolo-224")
-image = yolo_teach.photo("person")
-show(draw_detections(image, fast_yolo(image)))
+small_yolo = yolo_teach.load("shapes")
+scenes = [Shapes(count=(3, 3)).draw(seed)[0] for seed in (1, 4, 6)]
+show_row([draw_detections(each, small_yolo(each), 280) for each in scenes], height=280)
 
 # %% [markdown]
 # In about **90 minutes** you will be able to
@@ -30,14 +32,23 @@ show(draw_detections(image, fast_yolo(image)))
 #
 # A convolution's output is a **feature map**: a grid of places, with a number for each of its **channels** at each
 # place. Each channel is made by one learned **filter**, and is high wherever that filter finds its pattern. Here are
-# real ones, from the forward pass that made the boxes above. Each row is one layer, and shows the six of its channels
-# that vary most.
+# real ones, from MobileNetV2, the backbone of lesson 01. Each row is one layer, and shows the six of its channels that
+# vary most.
 #
 # **Predict:** in which row will you last recognise the horse?
 
 # %%
-maps = first_maps(fast_yolo, image)
-show_row([draw_feature_maps([maps[k] for k in (0, 2, 3, 5)])], height=540)
+import timm
+from torchvision.transforms.functional import normalize, to_tensor
+
+image = yolo_teach.photo("person")
+mobilenet = timm.create_model("mobilenetv2_100.ra_in1k", pretrained=True, features_only=True)
+settings = mobilenet.pretrained_cfg
+pixels = normalize(to_tensor(image.resize((224, 224))), settings["mean"], settings["std"])
+with torch.no_grad():
+    maps = [each[0] for each in mobilenet.eval()(pixels[None])]
+show_row([image], height=200)
+show_row([draw_feature_maps([maps[k] for k in (0, 1, 2, 4)])], height=540)
 
 # %% [markdown]
 # The first maps are fine, and follow edges and colours. Further down, a map has fewer places and more channels. It
@@ -408,11 +419,11 @@ for name, table in (("Figure 3", FIGURE_3), ("Fast YOLO", FAST_YOLO)):
 # channel's mean over the batch, divides by its standard deviation, and then applies a learned scale and bias. That
 # makes deep networks far easier to train, and every later YOLO has it.
 #
-# The network of the opening has it too. It is Fast YOLO cut down for a laptop: 224 pixels, one pool fewer, and narrower
-# late layers. `summary` measures any network:
+# The network of the opening has it too. It is Fast YOLO cut down for generated shapes: 56 pixels, three pools fewer,
+# and far fewer filters. `summary` measures any network:
 
 # %%
-print(yolo_teach.summary(fast_yolo.network))
+print(yolo_teach.summary(small_yolo.network))
 
 # %% [markdown]
 # ## 7. Your own network
@@ -534,8 +545,6 @@ check(Head)
 # order, and run yours on the backbone's features.
 
 # %%
-from yolo_teach.inference.model import to_input
-
 head = use("Head")(384, 3, 2, 20).eval()
 trained = yolo_teach.load("one-stage", device="cpu")
 weights = trained.network.body.state_dict().values()

@@ -43,7 +43,7 @@ show_row([draw_step(scene, each, "All boxes")[0] for each in looks], ["before", 
 # - write a training step, and prove on one batch that everything is wired up;
 # - augment an image together with its bounding boxes;
 # - write the training loop, and train a detector with nothing but your own code;
-# - say what pretraining is worth, from measurements.
+# - say what a backbone is worth, and how a network without one can be pretrained.
 #
 # ## 1. One step
 #
@@ -512,14 +512,101 @@ print("On images that it never saw:", yolo_teach.evaluate(detector, get_data("sh
 # | the loss falls, but the validation score does too | overfitting: more augmentation, more data, or a pretrained backbone |
 # | both stall while the rate is still high | nothing yet: wait for the rate to fall |
 #
-# ## 7. What pretraining is worth
+# ## 7. What the backbone is worth
 #
-# LADDER
+# Shapes can be learned from random weights in minutes. Photos cannot: VOC2007's training set has 2,501 images, and a
+# network with millions of weights learns those by heart long before it learns to see. So detectors start from a
+# backbone that has learned elsewhere.
+#
+# Here is an ablation of that choice. Your head was trained twice, on the same images and with the same recipe. Only the
+# frozen backbone differs.
+#
+# | Model | Backbone | It learned from |
+# |---|---|---|
+# | `voc-resnet18` | ResNet-18, with 11 million weights | ImageNet's 1.3 million images and their classes, as the paper's network did |
+# | `one-stage` | DINOv2, with 22 million | 142 million images, with no labels |
+#
+# **Predict** the gap in mAP. For comparison, the paper's YOLO gains 3 points by swapping its backbone for VGG-16. With
+# real data on, the next cell scores both on VOC2007 val, which takes about 10 minutes on two CPU cores.
+
+# %%
+REAL_DATA = False  # True downloads PASCAL VOC2007, 0.9 GB
+
+detectors = {name: yolo_teach.load(name) for name in ("voc-resnet18", "one-stage")}
+photo = yolo_teach.photo("person")
+drawings = [draw_detections(photo, each(photo), 480) for each in detectors.values()]
+show_row(drawings, list(detectors), 300)
+if is_on(REAL_DATA):
+    for name, each in detectors.items():
+        print(f"{name:<13}", get_results(each, get_data("voc2007", "val")).score())
+
+# %% [markdown]
+# BACKBONETEXT The two backbones also differ in their architecture, their size and their maps' resolution, so this does
+# not say *which* of those matters. It does say that a detector's score is largely not the merit of its head. Remember
+# that whenever a paper compares detectors with different backbones.
+#
+# What if your network has no pretrained weights, as Fast YOLO has none? You can pretrain it as a classifier, as the
+# paper does, but that needs a million labels. Or a network that has already learned can teach it. In **distillation**,
+# a *student* is trained to predict what a *teacher* computes.
+
+# %%
+diagram("distillation")
+
+# %% [markdown]
+# A class label says one thing about an object. The teacher's map says 384 things about every patch, and any image will
+# do. The next section uses it.
 #
 # ## 8. The paper's networks, on a GPU
 #
-# GPUSECTION
+# With a GPU you can train the two networks of lesson 05 at full size, with **your** encoder and loss. They train on the
+# 5,011 images of VOC2007 trainval, and are scored on VOC2007 test. In Colab, this lesson has asked for a GPU from its
+# start.
 #
+# **We have not run this part on a GPU, so we promise no time and no score.** The progress bar will give you an estimate
+# after a minute. The paper had three times as many labelled images, so expect to stay below its 52.7 and 63.4.
+#
+# | | Starts from | Space for its runs |
+# |---|---|---|
+# | Fast YOLO | distillation from DINOv2, on the same images | 2 GB |
+# | YOLO | Darknet's 20 convolutions, pretrained on ImageNet (90 MB) | 7 GB |
+#
+# Both get batch norm, and 60 epochs of AdamW. For the paper's optimiser and 135 epochs, use `RECIPES["paper"]`.
+#
+# Colab takes its machine back after some hours, with all its files. So there, the runs go to your **Google Drive**.
+# Drive keeps a replaced file in its trash, where it still takes space, so large runs are saved only halfway and at the
+# end. After a disconnect, run the notebook again: training goes on from its last checkpoint.
+
+# %%
+from yolo_teach.zoo import create_student, start_from
+
+GPU = False  # True downloads VOC2007, 0.9 GB, and needs 5 GB more for temporary files
+
+if is_on(GPU, "GPU"):
+    assert torch.cuda.is_available() or torch.mps.is_available(), "PyTorch finds no GPU here."
+    trainval, test = get_data("voc2007", "trainval"), get_data("voc2007", "test")
+    # Saving 272 million weights takes a while, so we score and save at every third epoch.
+    long_recipe = replace(RECIPES["modern"], epochs=budget(60), holdout=0.05, check_every=3)
+
+# %%
+if is_on(GPU, "GPU"):
+    student = create_student("fast-yolo", trainval.classes, batch_norm=True)
+    distil = replace(RECIPES["distil"], epochs=budget(40))
+    yolo_teach.train(student, trainval, distil, "runs/student", on_epoch=live_curves())
+
+    fast = yolo_teach.create("fast-yolo", batch_norm=True)
+    start_from(fast, "runs/student")
+    yolo_teach.train(fast, trainval, long_recipe, "runs/my-fast", on_epoch=live_curves(), **mine)
+    print("Fast YOLO on VOC2007 test:", yolo_teach.evaluate(fast, test))
+
+# %%
+if is_on(GPU, "GPU"):
+    full = yolo_teach.create("yolov1", batch_norm=True)
+    start_from(full, "darknet-imagenet")
+    # If the GPU runs out of memory, add micro_batch=16. The parts' gradients add up.
+    yolo_teach.train(full, trainval, long_recipe, "runs/my-full", on_epoch=live_curves(), **mine)
+    print("YOLO on VOC2007 test:", yolo_teach.evaluate(full, test))
+
+# %% [markdown]
 # ## What you have disproved
 #
 # | One often reads | You saw |
@@ -528,7 +615,7 @@ print("On images that it never saw:", yolo_teach.evaluate(detector, get_data("sh
 # | The learning rate only trades time for care. | Too high a rate diverges. |
 # | Augmentation raises training accuracy. | It makes training harder, for the sake of new images. |
 # | A rising loss term means a bug. | The terms pull against each other, and one target moves. |
-# | A detector's score is the merit of its architecture. | The same network scored very differently, by what it had learned beforehand. |
+# | A detector's score is the merit of its architecture. | The same head scored very differently on two backbones. |
 #
 # ## Recall
 #

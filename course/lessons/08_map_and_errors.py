@@ -445,13 +445,15 @@ with TemporaryDirectory() as folder:
     python(folder, "yolov1.py", "--data", "shapes", "--epochs", budget(15))
 
 # %% [markdown]
-# Now real photos. With real data on, the same program trains on the 2,501 images of VOC2007 train, and scores the 2,510
-# of val. On two CPU cores that takes PROGRAMTIME, most of it for the backbone. The library then opens the checkpoint
-# that your program saved.
+# Now real photos. With the switch on, the same program trains on the 2,501 images of VOC2007 train, and scores the
+# 2,510 of val. On two CPU cores that takes PROGRAMTIME, much of it for the backbone. The library then opens the
+# checkpoint that your program saved.
 
 # %%
+TRAIN = False  # True downloads PASCAL VOC2007, 0.9 GB, and trains your detector on it
+
 checkpoint = Path("runs", "my-yolov1.safetensors").resolve()
-if is_on(REAL_DATA):
+if is_on(TRAIN, "TRAIN"):
     if not checkpoint.exists():  # delete it to train again
         checkpoint.parent.mkdir(exist_ok=True)
         voc = get_data("voc2007", "train")[0].path.parents[1]
@@ -474,6 +476,7 @@ if is_on(REAL_DATA):
 # ```
 #
 # The rest of this lesson asks what *kinds* of mistake a detector makes.
+#
 # ## 5. Another summary: the miss rate
 #
 # Someone who builds a car's brakes does not ask about precision. They ask: *if I can bear one false alarm in ten

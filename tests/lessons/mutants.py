@@ -49,4 +49,7 @@ def mutants(definition):
 
 
 def _is_strict(definition, constant):
-    return any(isinstance(each, ast.keyword) and each.arg == "strict" and each.value is constant for each in ast.walk(definition))
+    return any(
+        isinstance(each, ast.keyword) and each.arg == "strict" and each.value is constant
+        for each in ast.walk(definition)
+    )

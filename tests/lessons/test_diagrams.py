@@ -1,11 +1,12 @@
 import re
 
 import pytest
+import torch
 
-from yolo_teach import InputError, create, photo
+from yolo_teach import InputError
 from yolo_teach.lessons import diagram
 from yolo_teach.lessons.diagrams import DIAGRAMS
-from yolo_teach.plots.feature_maps import draw_feature_maps, first_maps
+from yolo_teach.plots.feature_maps import draw_feature_maps
 
 
 @pytest.mark.parametrize("name", DIAGRAMS)
@@ -25,9 +26,8 @@ def test_the_lessons_use_every_diagram(root):
         diagram("nothing")
 
 
-def test_feature_maps_are_the_convolutions_own():
-    detector = create("fast-yolo-224")
-    maps = first_maps(detector, photo())
-    assert [each.shape[-1] for each in maps] == [224, 112, 56, 28, 14, 7]
-    assert [len(each) for each in maps[:5]] == [16, 32, 64, 128, 256]
-    assert draw_feature_maps(maps[:2]).height < draw_feature_maps(maps[:3]).height
+def test_feature_maps_show_the_channels_that_vary_most():
+    lively = torch.rand(6, 5, 5)
+    among_flat_ones = torch.cat([torch.ones(3, 5, 5), lively])
+    drawn = [draw_feature_maps([each]).crop((200, 0, 900, 140)) for each in (lively, among_flat_ones, lively.flip(2))]
+    assert drawn[0] == drawn[1] != drawn[2]

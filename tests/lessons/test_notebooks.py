@@ -80,12 +80,13 @@ STAND_INS = {
     "07_training": {
         "GPU = False": "GPU = True",
         "torch.cuda.is_available() or": "True or",
-        '"voc2007+voc2012", "trainval"': '"voc2007", "train"',
+        '"voc2007", "trainval"': '"voc2007", "train"',
         '"voc2007", "test"': '"voc2007", "val"',
         "batch_norm=True": "batch_norm=True, width=1 / 16, size=64",
         '"darknet-imagenet"': '"first.safetensors"',
         "    start_from(full": '    full.save("first.safetensors")\n    start_from(full',
     },
+    "08_map_and_errors": {"TRAIN = False": "TRAIN = True", '"--data", voc': '"--data", "shapes", "--epochs", 1'},
     "09_art": {"MY_FOLDER = None": 'MY_FOLDER = yolo_teach.data.images.PHOTOS["dog"].parent'},
     "10_video_and_limits": {
         "DARKNET = False": "DARKNET = True",

@@ -30,7 +30,7 @@ class YoloV1(Family):
         "yolo-vgg16": vgg.design,
         "voc": partial(attention_head.design, size=294),
         "voc-fast": partial(attention_head.design, size=126, int8=True),
-        "voc-laptop": partial(on_backbone, DINO, size=252, int8=True),
+        "voc-laptop": partial(on_backbone, DINO, size=224, int8=True),
         "one-stage": partial(on_backbone, DINO, size=294),
         "voc-resnet18": partial(on_backbone, "resnet18.a1_in1k", size=294),
         "timm:": on_backbone,

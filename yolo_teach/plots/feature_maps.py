@@ -1,29 +1,12 @@
 """What a network's convolutions make of an image."""
 
-import torch
 from matplotlib.figure import Figure
 from PIL import Image
 from torch import Tensor
 
-from ..inference.model import Model, to_input
 from .charts import to_image
 
 CHANNELS = 6
-
-
-@torch.no_grad()
-def first_maps(model: Model, image: Image.Image) -> list[Tensor]:
-    """The first feature map [channels, side, side] of each size, from a network that is one chain of layers."""
-    network = model.network.eval()
-    x = to_input(image, network.design)[None].to(network.device)
-    by_side: dict[int, Tensor] = {}
-    for layer in network.body.children():
-        x = layer(x)
-        if x.ndim != 4:  # the fully connected layers have begun
-            break
-        if list(layer.parameters()):  # a convolution, and not a pool
-            by_side.setdefault(x.shape[-1], x[0].cpu())
-    return list(by_side.values())
 
 
 def draw_feature_maps(maps: list[Tensor]) -> Image.Image:

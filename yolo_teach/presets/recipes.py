@@ -49,12 +49,12 @@ RECIPES = {
     # The recipes that made the weights of these names. `masks` was then trained on at a larger size.
     "voc": replace(FROZEN, epochs=55, augmentation=replace(GEOMETRIC, paste=0.5, restyle=0.2, dropout=0.1), holdout=0),
     "voc-fast": replace(FROZEN, epochs=60, augmentation=replace(GEOMETRIC, paste=0.2), holdout=0),
-    "voc-laptop": replace(FROZEN, epochs=14, augmentation=GEOMETRIC, holdout=0),
-    "voc-resnet18": replace(FROZEN, epochs=90, holdout=0),
+    "voc-laptop": replace(FROZEN, epochs=18, holdout=0),
+    "voc-resnet18": replace(FROZEN, epochs=40, holdout=0),
     "fast-yolo-224": replace(DISTIL, epochs=120),
     # These two take about the same time, and get the same augmentation: one-stage's head has the dropout built in.
-    "one-stage": replace(FROZEN, epochs=90, holdout=0),
-    "two-stage": replace(FROZEN, batch_size=16, augmentation=replace(GEOMETRIC, dropout=0.1), holdout=0),
+    "one-stage": replace(FROZEN, epochs=40, holdout=0),
+    "two-stage": replace(FROZEN, epochs=20, batch_size=16, augmentation=replace(GEOMETRIC, dropout=0.1), holdout=0),
     "masks": replace(
         ANCHORS,
         epochs=12,
