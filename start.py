@@ -164,7 +164,8 @@ def main(arguments: list[str]) -> int:
         subprocess.call([PYTHON, "-m", "yolo_teach", "detect", str(Path("yolo_teach", "photos", "dog.jpg"))], cwd=ROOT)
         # The learner works on copies, so that an update of notebooks/ never touches their answers.
         subprocess.call([PYTHON, "-m", "yolo_teach", "lessons", "my-notebooks"], cwd=ROOT)
-        program = ["jupyterlab", f"--ServerApp.root_dir={ROOT}", str(ROOT / "my-notebooks" / "00_look_once.ipynb")]
+        first = ROOT / "my-notebooks" / "00_look_once.ipynb"  # unless the learner has renamed it
+        program = ["jupyterlab", f"--ServerApp.root_dir={ROOT}", *([str(first)] if first.exists() else [])]
 
     process = subprocess.Popen([PYTHON, "-m", *program, *arguments])
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the program too, which stops in its own way

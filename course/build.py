@@ -38,6 +38,7 @@ METADATA = {
 }
 # Colab then starts with a GPU. Changing to one halfway would start a new machine, and lose what the cells had made.
 ON_GPU = {"accelerator": "GPU", "colab": {"gpuType": "T4"}}
+EDITION = "v2"  # after a change to this, `lessons` offers each lesson anew beside a learner's copy
 
 
 def repository() -> str:
@@ -68,14 +69,24 @@ def colab_set_up() -> NotebookNode:
     return notebook
 
 
+def onwards(source: Path) -> str:
+    """Markdown for the link to the next lesson, if there is one."""
+    later = [each for each in sorted(SOURCES.glob("*.py")) if each.name > source.name]
+    if not later:
+        return ""
+    title = later[0].read_text(encoding="utf-8").split("\n")[1].removeprefix("# # ")
+    return f"\n\n**Next: [{title}]({later[0].stem}.ipynb)**"
+
+
 def edition(source: Path, solved: bool) -> NotebookNode:
     """A lesson with its solutions filled in or left blank, not yet run."""
     notebook = jupytext.read(source, fmt="py:percent")
-    notebook.metadata = nbformat.from_dict(METADATA | ON_GPU)
+    notebook.metadata = nbformat.from_dict(METADATA | ON_GPU | {"yolo_teach": {"edition": EDITION}})
     notebook.cells[0].source += badge((SOLVED if solved else LEARNER) / f"{source.stem}.ipynb")
     if solved and SWITCH_OFF in source.read_text(encoding="utf-8"):
         notebook.cells[0].source += "\n\n*The outputs in this solved edition come from a run with `REAL_DATA = True`.*"
-    notebook.cells.insert(0, nbformat.v4.new_code_cell(FIRST_CELL.read_text(encoding="utf-8").strip()))
+    notebook.cells[-1].source += onwards(source)
+    notebook.cells.insert(1, nbformat.v4.new_code_cell(FIRST_CELL.read_text(encoding="utf-8").strip()))
 
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"  # jupytext's are random, and would change at every build
@@ -104,7 +115,7 @@ def program() -> str:
 
 def code(notebook: NotebookNode) -> list[NotebookNode]:
     """The code cells, without the one that installs."""
-    return [cell for cell in notebook.cells[1:] if cell.cell_type == "code"]
+    return [cell for cell in notebook.cells[2:] if cell.cell_type == "code"]
 
 
 def run(source: Path) -> NotebookNode:

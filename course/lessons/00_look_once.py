@@ -3,8 +3,8 @@
 #
 # **How can one pass of a network say what is in a photo, and where?**
 #
-# Run each cell with Shift+Enter, starting with the one above. The first time, the next one may download an 88 MB file;
-# after that it takes seconds.
+# Run each cell with Shift+Enter, from the top. The first time, the second one may download an 88 MB file; after that it
+# takes seconds.
 
 # %% tags=["opening"]
 import yolo_teach

@@ -506,7 +506,7 @@ head = experiment(parts, "One shape")
 
 
 # %%
-def predict(image):
+def predict(image, head=head):
     return head(backbone(to_pixels(image)[None]))[0].detach()
 
 
@@ -538,22 +538,26 @@ explore.two_objects(predict, yolo_teach.read_picture(sample.path), sample.truth.
 REAL_DATA = False  # True downloads the raccoon set, about 50 MB
 
 if is_on(REAL_DATA):
-    train, val = get_data("raccoon", "train").hold_out(0.2)
-    test = get_data("raccoon", "test")
-    parts = {"train": prepare(train, copies=budget(7)), "val": prepare(val), "test": prepare(test)}
-    head = experiment(parts, "Raccoons")
+    raccoon_train, raccoon_val = get_data("raccoon", "train").hold_out(0.2)
+    raccoon_test = get_data("raccoon", "test")
+    raccoons = {
+        "train": prepare(raccoon_train, copies=budget(7)),
+        "val": prepare(raccoon_val),
+        "test": prepare(raccoon_test),
+    }
+    raccoon_head = experiment(raccoons, "Raccoons")
 
 # %% tags=["private"]
 if is_on(REAL_DATA):
-    fits = iou(head(parts["test"][0]), parts["test"][1]).detach()
+    fits = iou(raccoon_head(raccoons["test"][0]), raccoons["test"][1]).detach()
     chosen = fits.argsort()[[0, 1, -2, -1]].tolist()  # the two worst and the two best
-    photos = [yolo_teach.read_picture(test[k].path) for k in chosen]
+    photos = [yolo_teach.read_picture(raccoon_test[k].path) for k in chosen]
     drawings = [
         draw_boxes(
             each,
             {
-                "guess": predict(each) * torch.tensor(each.size * 2),
-                "ground truth": test[k].truth.boxes,
+                "guess": predict(each, raccoon_head) * torch.tensor(each.size * 2),
+                "ground truth": raccoon_test[k].truth.boxes,
             },
             320,
         )

@@ -217,9 +217,9 @@ maps = {
     "Detector: its higher confidence": look.decoded.confidences.amax(dim=-1),
 }
 for axes, (title, values) in zip(both, maps.items(), strict=True):
-    image = axes.imshow(values, vmin=0, vmax=1, cmap="Blues")
+    colours = axes.imshow(values, vmin=0, vmax=1, cmap="Blues")
     axes.set(title=title, xlabel="column", ylabel="row")
-figure.colorbar(image, ax=both, label="value")
+figure.colorbar(colours, ax=both, label="value")
 plt.show()
 
 cells = {

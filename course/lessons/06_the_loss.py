@@ -487,7 +487,7 @@ gradient = output.grad.view(49, 30)
 print(f"{(gradient != 0).sum()} of {gradient.numel()} outputs get a gradient.")
 
 figure, axes = plt.subplots(figsize=(10, 4.6), layout="constrained")
-image = axes.imshow(
+colours = axes.imshow(
     gradient.T.masked_fill(gradient.T == 0, torch.nan), cmap="coolwarm", vmin=-1, vmax=1
 )
 axes.set(
@@ -500,7 +500,7 @@ axes.set_yticks(
     ["box 0: x", "confidence", "box 1: x", "confidence", "first class", "last class"],
     fontsize=8,
 )
-figure.colorbar(image, label="blue: should rise; red: should fall")
+figure.colorbar(colours, label="blue: should rise; red: should fall")
 plt.show()
 
 # %% [markdown]

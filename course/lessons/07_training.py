@@ -21,8 +21,11 @@ from yolo_teach.data.shapes import Shapes
 from yolo_teach.lessons import (
     budget,
     check,
+    diagram,
     get_data,
+    get_results,
     get_shapes,
+    is_on,
     labelled_photo,
     live_curves,
     show_row,

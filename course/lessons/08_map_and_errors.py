@@ -641,26 +641,26 @@ check(error_kinds)
 from yolo_teach.analysis import ERRORS, error_shares
 
 error_kinds = use("error_kinds")
-if not REAL_DATA:
-    results = {
-        each: get_results(yolo_teach.load(model), get_photos())
-        for each, model in (("YOLO", "one-stage"), ("two-stage", "two-stage"))
-    }
-    detections, truths = (
-        {each: result.detections() for each, result in results.items()},
-        results["YOLO"].truths,
-    )
+both_kinds = results
+if len(results) == 1:  # no real data
+    both_kinds = {"YOLO": get_results(yolo, get_photos())}
+    both_kinds["two-stage"] = get_results(yolo_teach.load("two-stage"), get_photos())
+found_by = {each: result.detections() for each, result in both_kinds.items()}
+objects_in = both_kinds["YOLO"].truths
 
 paper = pd.DataFrame(
     {"YOLO": [65.5, 19.0, 6.75, 4.0, 4.75], "Fast R-CNN": [71.6, 8.6, 4.3, 1.9, 13.6]}, index=ERRORS
 )
 ours = 100 * pd.DataFrame(
-    {each: error_shares(found, truths, error_kinds) for each, found in detections.items()}
+    {each: error_shares(found, objects_in, error_kinds) for each, found in found_by.items()}
 )
 
 _, both = plt.subplots(1, 2, figsize=(10, 3.6), sharey=True, layout="constrained")
 for axes, table, title in zip(
-    both, (paper, ours), ("The paper: VOC2007 test", f"Ours: {len(truths):,} images"), strict=True
+    both,
+    (paper, ours),
+    ("The paper: VOC2007 test", f"Ours: {len(objects_in):,} images"),
+    strict=True,
 ):
     table.iloc[1:].plot.bar(
         ax=axes,
@@ -730,13 +730,13 @@ from yolo_teach.analysis import combine
 from yolo_teach.metrics import mean_average_precision
 
 agreement = use("agreement")
-pairs = zip(detections["two-stage"], detections["YOLO"], strict=True)
+pairs = zip(found_by["two-stage"], found_by["YOLO"], strict=True)
 compared = {
-    **detections,
+    **found_by,
     "two-stage, rescored by YOLO": [combine(found, other, agreement) for found, other in pairs],
 }
 for each, found in compared.items():
-    print(f"{each:<28} {mean_average_precision(found, truths)}")
+    print(f"{each:<28} {mean_average_precision(found, objects_in)}")
 
 # %% [markdown]
 # RESCORETEXT

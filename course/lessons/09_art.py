@@ -23,15 +23,18 @@ from yolo_teach.lessons.explorers import art as explore
 from yolo_teach.metrics import average_precision, rankings
 from yolo_teach.plots import draw_detections
 
-detectors = {
+photo_detectors = {
     "YOLO": yolo_teach.load("one-stage"),
     "two-stage": yolo_teach.load("two-stage"),
     "YOLO on ResNet-18": yolo_teach.load("voc-resnet18"),
 }
 scream = yolo_teach.photo("scream")
 show_row(
-    [draw_detections(scream, each(scream, threshold=0.1), 400) for each in detectors.values()],
-    list(detectors),
+    [
+        draw_detections(scream, each(scream, threshold=0.1), 400)
+        for each in photo_detectors.values()
+    ],
+    list(photo_detectors),
     360,
 )
 
@@ -85,7 +88,7 @@ show_row(
 # detector will suffer first?
 
 # %%
-explore.filters(yolo_teach.photo("person"), detectors)
+explore.filters(yolo_teach.photo("person"), photo_detectors)
 
 # %% [markdown]
 # That was fun, and it proves nothing. One image can be found to support any claim, and a single score is no measure
@@ -118,6 +121,7 @@ from yolo_teach.data.shapes import Shapes
 REAL_DATA = False
 MY_FOLDER = None  # or the folder of a data set with the class person, such as "picasso"
 
+detectors = photo_detectors
 if is_on(REAL_DATA):
     name = "person"
     datasets = {

@@ -1,8 +1,8 @@
 # %% [markdown]
 # # 11 · Your own data
 #
-# **Someone hands you a folder of pictures and labels. What stands between that folder and a detector that you can
-# trust? And why will YOLOv1 do badly on the picture on the right?**
+# **Someone hands you a folder of images and labels. What stands between that folder and a detector that you can
+# trust? And why will YOLOv1 do badly on the image on the right?**
 
 # %% tags=["opening"]
 import shutil
@@ -28,7 +28,7 @@ show_row(
 #
 # - convert labels from VOC's XML to YOLO's text files, and prove that nothing moved;
 # - find the faults in a data set before they cost you a run;
-# - merge classes, and split the pictures so that no test picture leaks into training;
+# - merge classes, and split the images so that no test image leaks into training;
 # - train YOLOv1 on it, and measure *which* objects it misses, and why.
 #
 # Our job is to tell whether people wear their face masks properly. We work on 500 cartoons, which are drawn on the spot
@@ -44,18 +44,18 @@ if not Path("faces").exists():
 print(Path("faces/annotations/faces0.xml").read_text()[:700], "...")
 
 # %% [markdown]
-# That is **VOC's format**: an XML file for each picture, with each object's class name and corners in pixels. It has a
+# That is **VOC's format**: an XML file for each image, with each object's class name and corners in pixels. It has a
 # trap. VOC numbers the pixels from 1, and a box includes its last pixel. So `xmin` 21 to `xmax` 60 covers 40 pixels,
-# and in our coordinates, where the picture's edge is 0, it runs from **20** to 60.
+# and in our coordinates, where the image's edge is 0, it runs from **20** to 60.
 #
-# **YOLO's format** is a text file for each picture, with a row for each object: the class's *number*, from 0, and then
-# the box's centre and size as shares of the picture's width $W$ and height $H$.
+# **YOLO's format** is a text file for each image, with a row for each object: the class's *number*, from 0, and then
+# the box's centre and size as fractions of the image's width $W$ and height $H$.
 #
 # $$\text{class} \quad \frac{x_1 + x_2}{2W} \quad \frac{y_1 + y_2}{2H} \quad \frac{x_2 - x_1}{W} \quad \frac{y_2 - y_1}{H}$$
 #
-# The names stand in a separate list. Since the numbers are shares, they stay right when the picture is resized.
+# The names stand in a separate list. Since the numbers are fractions, they stay right when the image is resized.
 #
-# **On paper.** In a picture of 200×100, take `xmin` 21, `ymin` 11, `xmax` 60, `ymax` 50. The corners are $(20, 10)$ and
+# **On paper.** In an image of 200×100, take `xmin` 21, `ymin` 11, `xmax` 60, `ymax` 50. The corners are $(20, 10)$ and
 # $(60, 50)$, and the four numbers are `0.2 0.3 0.2 0.4`.
 #
 # **Predict, then click.** Nothing in such a row says what its numbers mean. If a program reads them by the wrong
@@ -65,20 +65,16 @@ print(Path("faces/annotations/faces0.xml").read_text()[:700], "...")
 explore.misreading()
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
-# Never. Every wrong reading gives a tidy box, somewhere else. Training would run, the loss would even fall, and you
-# would blame the network. The only defence is to draw the boxes, *from the converted files*, and look.
-#
-# </details>
+# It never does. Every wrong reading gives a tidy box, somewhere else. Training would run, the loss would even fall, and
+# you would blame the network. The only defence is to draw the boxes, *from the converted files*, and look.
 #
 # ### Exercise: from XML to a row (7 minutes)
 
 
 # %%
 def xml_to_row(xmin: int, ymin: int, xmax: int, ymax: int, width: int, height: int) -> torch.Tensor:
-    """A box as VOC writes it, in a picture of width × height pixels.
-    Returns [4]: its centre x and y, its width and its height, as shares of the picture.
+    """A box as VOC writes it, in an image of width × height pixels.
+    Returns [4]: its centre x and y, its width and its height, as fractions of the image.
     """
     # BEGIN SOLUTION
     x1, y1, x2, y2 = (xmin - 1) / width, (ymin - 1) / height, xmax / width, ymax / height
@@ -94,7 +90,7 @@ check(xml_to_row)
 # They are `xmin - 1`, `ymin - 1`, `xmax` and `ymax`.
 #
 # </details>
-# <details><summary>Hint 2: then shares</summary>
+# <details><summary>Hint 2: then fractions</summary>
 #
 # Divide each x by `width` and each y by `height`. The centre is the mean of two corners, and the size their difference.
 #
@@ -105,7 +101,7 @@ check(xml_to_row)
 
 # %%
 def read_row(line: str, width: int, height: int) -> tuple[int, torch.Tensor]:
-    """One line of a YOLO text file, for a picture of width × height pixels.
+    """One line of a YOLO text file, for an image of width × height pixels.
     Returns the class's number, and the box's corners [4] in pixels.
     """
     # BEGIN SOLUTION
@@ -131,8 +127,8 @@ check(read_row)
 # </details>
 #
 # Now convert the whole folder with your first function, read some files back with your second, and look. Notice that we
-# pair each XML file with its picture **by the file's own name**. The `<filename>` inside says `.png`, and no such file
-# exists: pictures get renamed and converted, and nobody edits the XML.
+# pair each XML file with its image **by the file's own name**. The `<filename>` inside says `.png`, and no such file
+# exists: images get renamed and converted, and nobody edits the XML.
 
 # %%
 from xml.etree import ElementTree
@@ -141,29 +137,29 @@ xml_to_row, read_row = use("xml_to_row"), use("read_row")
 Path("faces-txt").mkdir(exist_ok=True)
 
 for path in Path("faces/images").iterdir():
-    picture, rows = yolo_teach.read_picture(path), []
+    image, rows = yolo_teach.read_picture(path), []
     for thing in ElementTree.parse(f"faces/annotations/{path.stem}.xml").findall("object"):
         box = [int(thing.findtext(f"bndbox/{key}")) for key in ("xmin", "ymin", "xmax", "ymax")]
-        numbers = " ".join(f"{each:.6f}" for each in xml_to_row(*box, *picture.size))
+        numbers = " ".join(f"{each:.6f}" for each in xml_to_row(*box, *image.size))
         rows.append(f"{FACES.index(thing.findtext('name'))} {numbers}\n")
     Path(f"faces-txt/{path.stem}.txt").write_text("".join(rows))
 
 print(Path("faces-txt/faces0.txt").read_text())
 drawings = []
 for number in range(4):
-    picture = yolo_teach.read_picture(f"faces/images/faces{number}.jpg")
+    image = yolo_teach.read_picture(f"faces/images/faces{number}.jpg")
     lines = Path(f"faces-txt/faces{number}.txt").read_text().splitlines()
-    boxes = torch.stack([read_row(line, *picture.size)[1] for line in lines])
-    drawings.append(draw_boxes(picture, {"read back": boxes}, 320))
+    boxes = torch.stack([read_row(line, *image.size)[1] for line in lines])
+    drawings.append(draw_boxes(image, {"read back": boxes}, 320))
 show_row(drawings, height=230)
 
 # %% [markdown]
-# One box in the last picture runs far off to the right. Is that your converter's fault, or the label's?
+# One box in the last image runs far off to the right. Is that your converter's fault, or the label's?
 #
 # ## 2. Check everything
 #
-# You looked at four pictures. A program can look at all of them, for the faults that a program can see: pictures that
-# do not open, labels with no picture, boxes with no area or outside the frame, and pictures that appear twice.
+# You looked at four images. A program can look at all of them, for the faults that a program can see: images that
+# do not open, labels with no image, boxes with no area or outside the frame, and images that appear twice.
 
 # %%
 from yolo_teach.data.check import check_dataset
@@ -173,7 +169,7 @@ print(*checked.problems, checked, sep="\n")
 
 # %% [markdown]
 # What it cannot see is a box on the wrong thing, or a face that nobody labelled. The second is the worse: the no-object
-# term will *punish* the detector for finding it. For those you need eyes and a *contact sheet*: many pictures at a
+# term will *punish* the detector for finding it. For those you need eyes and a *contact sheet*: many images at a
 # glance, with their boxes.
 
 # %%
@@ -232,28 +228,28 @@ print(f"{good} good faces and {bad} bad ones")
 # %% [markdown]
 # ## 4. Split without leaks
 #
-# We need three parts, and each has one job.
+# As in lesson 01, we need a training set, a validation set and a test set.
 #
-# | Part | Share | Job |
+# | Set | Fraction | Job |
 # |---|---|---|
 # | train | 80% | sets the weights |
 # | val | 10% | makes every *choice*: design, epochs, threshold |
 # | test | 10% | is scored once, at the end |
 #
 # Of many tries you keep the one that was luckiest on val, so val's score is too high, and cannot stand in for test. And
-# if a test picture has a copy in train, it tests memory. That is a **leak**. Copies are common: scraped twice, resized,
+# if a test image has a copy in train, it tests memory. That is a **leak**. Copies are common: scraped twice, resized,
 # or neighbouring frames of a clip.
 #
-# **On paper.** Six pictures fall into groups of copies `[0, 0, 0, 1, 1, 2]`, and the second to fifth are in the test
-# part. Two of those leak: both from group 0, which has a picture in training. Group 1 lies wholly in test.
+# **On paper.** Six images fall into groups of copies `[0, 0, 0, 1, 1, 2]`, and the second to fifth are in the test
+# part. Two of those leak: both from group 0, which has an image in training. Group 1 lies wholly in test.
 #
 # ### Exercise: count the leaks (7 minutes)
 
 
 # %%
 def count_leaks(groups: torch.Tensor, in_test: torch.Tensor) -> int:
-    """groups: [N] a number that copies of one picture share.  in_test: [N] booleans.
-    Returns how many test pictures have a copy outside the test part.
+    """groups: [N] a number that copies of one image share.  in_test: [N] booleans.
+    Returns how many test images have a copy outside the test set.
     """
     # BEGIN SOLUTION
     return int(torch.isin(groups[in_test], groups[~in_test]).sum())
@@ -274,7 +270,7 @@ check(count_leaks)
 #
 # </details>
 #
-# **Predict:** only one picture in a hundred has a copy here. What share of plain random splits leak?
+# **Predict:** only one image in a hundred has a copy here. What fraction of plain random splits leak?
 
 # %%
 from yolo_teach.data.duplicates import find_duplicates, signature
@@ -288,7 +284,7 @@ leaks = [count_leaks(groups, torch.rand(len(faces)) < 0.1) for _ in range(1000)]
 print(f"{sum(each > 0 for each in leaks) / 1000:.0%} of 1,000 random splits leak.")
 
 # %% [markdown]
-# Most of them do, with only five pairs among 500 pictures. The cure is to deal out *groups* instead of pictures. The
+# Most of them do, with only five pairs among 500 images. The cure is to deal out *groups* instead of images. The
 # library's `convert` does that, along with all that you have done by hand. It writes a new folder, and never touches
 # the old one. Only you can know of groups that are no copies, such as all the frames of one clip, or all the photos of
 # one person. Keep those together too.
@@ -306,18 +302,15 @@ print(check_dataset("faces-yolo"))
 #
 # Before you train, ask whether the detector *can* learn this data. In lesson 03 you saw that a cell holds one object.
 #
-# **Predict, then move the sliders.** What share of the faces does a 7×7 grid lose? How fine must it be to lose none?
+# **Predict, then move the sliders.** What fraction of the faces does a 7×7 grid lose? How fine must it be to lose none?
 
 # %%
 explore.browse(train)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # At S = 7 the portraits lose nothing, and the crowds lose face after face. No face is lost once a cell is narrower than
-# the smallest face. But the paper's dense layers grow with S², so for YOLOv1 that is no way out.
-#
-# </details>
+# the smallest face. But the paper's fully connected layers grow with S², and every new cell is one more that is nearly
+# always empty.
 #
 # We train `voc-laptop`: the head of lesson 05, with YOLOv1's loss, on a frozen backbone. It takes about 2 minutes on
 # two CPU cores. **Expect a poor score**, about 60 mAP, on cartoons that a child could label.
@@ -335,7 +328,7 @@ scenes = [yolo_teach.read_picture(ordered[k * (len(val) - 1) // 3].path) for k i
 show_row([draw_detections(each, detector(each), 460) for each in scenes], height=230)
 
 # %% [markdown]
-# One number does not say what to fix. So we sort the faces into bands by their size, and ask what share of each band
+# One number does not say what to fix. So we sort the faces into bands by their size, and ask what fraction of each band
 # was found.
 #
 # **On paper.** Faces of sizes 8, 12, 14, 20 and 30, of which the last three were found, and edges at 0, 16 and 32: the
@@ -346,9 +339,9 @@ show_row([draw_detections(each, detector(each), 460) for each in scenes], height
 
 # %%
 def recall_by_size(sizes: torch.Tensor, found: torch.Tensor, edges: list[int]) -> torch.Tensor:
-    """sizes: [K] of the true objects.  found: [K] booleans.
+    """sizes: [K] of the ground-truth objects.  found: [K] booleans.
     Band b holds the sizes from edges[b] up to, but without, edges[b + 1].
-    Returns [len(edges) - 1]: the share of each band's objects that were found.
+    Returns [len(edges) - 1]: the fraction of each band's objects that were found.
     """
     # BEGIN SOLUTION
     bands = [(sizes >= edges[b]) & (sizes < edges[b + 1]) for b in range(len(edges) - 1)]
@@ -405,7 +398,7 @@ def show_misses(detector, dataset):
         figsize=(8.5, 3),
         ylim=(0, 1),
         title=f"Which of {len(widths)} faces are found?",
-        xlabel="width of the face, as a share of the picture",
+        xlabel="width of the face, as a fraction of the image",
         ylabel="recall",
     ).legend(loc="upper left", bbox_to_anchor=(1, 1))
     plt.show()
@@ -414,16 +407,12 @@ def show_misses(detector, dataset):
 show_misses(detector, val)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # There are two causes. Faces that share a cell are found least, since the cell was taught only one of them. But small
 # faces are often missed even when they are alone, and many of those come back when a loose box will do. So the detector
 # *noticed* them, and boxed them badly. Move a box of 12 pixels by 3 in each direction and its IoU is 0.39; for a box of
 # 60 the same slip leaves 0.82. (Where a bar is missing, there was no such face.)
 #
 # A coarse grid, and boxes that are drawn from nothing: lessons 12 and 13 repair both.
-#
-# </details>
 #
 # ## 6. The real faces
 #
@@ -448,22 +437,22 @@ if is_on(REAL_DATA):
     show(draw_sheet(real.dataset, count=12, columns=4))
 
 # %% [markdown]
-# We have not touched the test part. It waits for lesson 13.
+# We have not touched the test set. It waits for lesson 13.
 #
-# ## 7. Your own pictures
+# ## 7. Your own images
 #
-# Label them with any tool that writes VOC's XML, YOLO's text, COCO's JSON or CSV. Decide beforehand what counts as an
-# object, and label **every** one in each picture. Then this whole lesson is four commands:
+# Label them in the app's Label tab, or with any tool that writes VOC's XML, YOLO's text, COCO's JSON or CSV. Decide
+# beforehand what counts as an object, and label **every** one in each image. Then this whole lesson is four commands:
 #
 # ```sh
 # python -m yolo_teach data check my-folder --sheet sheet.jpg
 # python -m yolo_teach data convert my-folder --to yolo --out my-data --split 80 10 10
-# python -m yolo_teach train --data my-data --model voc-laptop --out runs/mine
-# python -m yolo_teach eval --data my-data --split val --model runs/mine
+# python -m yolo_teach train --data my-data --out runs/mine
+# python -m yolo_teach eval --data my-data --split val --model runs/mine --report report.html
 # ```
 #
-# If `data check` says that a 7×7 grid loses more than a few boxes in a hundred, train `--model masks` instead. Lesson
-# 13 explains it.
+# With no `--model`, `train` chooses an input size and a grid that suit your objects, and says why. The report sorts the
+# detector's mistakes into lesson 08's kinds, and says what to fix first.
 #
 # ## What you have disproved
 #
@@ -472,14 +461,14 @@ if is_on(REAL_DATA):
 # | A YOLO label begins with the class's name. | It begins with its number, from 0. |
 # | If the labels load, they are right. | Every misreading loads. |
 # | A random split is a fair split. | Copies leak across it. |
-# | The pictures that chose the checkpoint are a test set. | They are val, and they flatter. |
+# | The images that chose the checkpoint are a test set. | They are val, and they flatter. |
 # | A poor score calls for more epochs. | No training gives a cell room for two faces. |
 #
 # ## Recall
 #
-# <details><summary>1. You shrink all your pictures to half their size. Which label files must change?</summary>
+# <details><summary>1. You shrink all your images to half their size. Which label files must change?</summary>
 #
-# VOC's, which are in pixels. YOLO's hold shares, and stay right.
+# VOC's, which are in pixels. YOLO's hold fractions, and stay right.
 #
 # </details>
 # <details><summary>2. Someone sorts the names in classes.txt. What happens?</summary>
@@ -492,7 +481,7 @@ if is_on(REAL_DATA):
 # By clip. Neighbouring frames are near copies, so a split by frame would test on what was trained on.
 #
 # </details>
-# <details><summary>4. Why is an unlabelled object worse than a missing picture?</summary>
+# <details><summary>4. Why is an unlabelled object worse than a missing image?</summary>
 #
 # It is taught as background, and in scoring a right detection of it counts as a false positive.
 #

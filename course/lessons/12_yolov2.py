@@ -1,7 +1,7 @@
 # %% [markdown]
 # # 12 · YOLOv2
 #
-# **Bikes are tall and buses are long, in every picture. Why should a network have to draw each box from nothing?**
+# **Bikes are tall and buses are long, in every image. Why should a network have to draw each box from nothing?**
 
 # %% tags=["opening"]
 from dataclasses import replace
@@ -14,6 +14,7 @@ from yolo_teach.data.toys import VEHICLES, draw_traffic
 from yolo_teach.lessons import (
     budget,
     check,
+    diagram,
     get_data,
     get_folder,
     is_on,
@@ -38,7 +39,7 @@ show_row([draw_truth(*draw_traffic(seed), VEHICLES, 420) for seed in (1, 2, 3)],
 #
 # | | YOLOv1 | YOLOv2 |
 # |---|---|---|
-# | last layers | dense, with other weights for each cell | convolutions, the same for every cell |
+# | last layers | fully connected, with other weights for each cell | convolutions, the same for every cell |
 # | grid | 7×7, for one input size | the input over 32: 13×13 at 416 pixels |
 # | a box | drawn freely | an **anchor**, moved and stretched |
 # | classes | one set for each cell | one set for each anchor |
@@ -47,14 +48,20 @@ show_row([draw_truth(*draw_traffic(seed), VEHICLES, 420) for seed in (1, 2, 3)],
 #
 # ## 1. Anchors
 #
-# An anchor is a typical shape: a width $a_w$ and a height $a_h$, with no place. Every cell has the same few anchors,
-# and a predictor for each. We call one anchor in one cell a **slot**. It gives four numbers $t$ for its box, an
-# *objectness*, which is v1's confidence, and its own classes. As shares of the picture, the box is
+# YOLOv2 borrows the anchors of Faster R-CNN's first stage, from lesson 02. An anchor is a typical shape: a width $a_w$
+# and a height $a_h$, with no place. Every cell has the same few anchors, and a box predictor for each, which gives four
+# numbers $t$ for its box, an *objectness*, which is v1's confidence, and its own classes. As fractions of the image,
+# the box is
 #
 # $$c_x = \frac{\text{column} + \sigma(t_x)}{S} \qquad c_y = \frac{\text{row} + \sigma(t_y)}{S} \qquad w = a_w \, e^{t_w} \qquad h = a_h \, e^{t_h}$$
 #
-# where the sigmoid $\sigma(t) = 1 / (1 + e^{-t})$ runs from 0 to 1.
-#
+# where the sigmoid $\sigma(t) = 1 / (1 + e^{-t})$ runs from 0 to 1. Faster R-CNN lets a centre move anywhere; the
+# sigmoid is YOLOv2's own.
+
+# %%
+diagram("anchor_offsets")
+
+# %% [markdown]
 # **On paper.** With $S = 10$, row 1, column 3, the anchor $(0.2, 0.1)$ and $t = (0, 0, 0, \ln 2)$, the centre is
 # $(0.35, 0.15)$ and the size $(0.2, 0.2)$.
 #
@@ -65,23 +72,19 @@ show_row([draw_truth(*draw_traffic(seed), VEHICLES, 420) for seed in (1, 2, 3)],
 explore.stretching(yolo_teach.photo("dog"))
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # At 0 the box is the anchor, in the middle of its cell: a fair guess before any training. The sigmoid holds the centre
 # in its cell, and the exponential keeps sizes above 0. YOLOv1 had to *learn* both. And a step of 0.1 in $t_w$ is a
 # tenth of the width for any box, so v1's square roots are no longer needed.
 #
-# </details>
-#
-# ### Exercise: decode a slot (7 minutes)
+# ### Exercise: decode a predictor (7 minutes)
 
 
 # %%
 def anchor_box(
     t: torch.Tensor, row: int, column: int, S: int, anchor: torch.Tensor
 ) -> torch.Tensor:
-    """t: [4] tx, ty, tw, th.  anchor: [2] width and height, as shares of the picture.
-    Returns [4]: the box's centre x and y, width and height, as shares of the picture.
+    """t: [4] tx, ty, tw, th.  anchor: [2] width and height, as fractions of the image.
+    Returns [4]: the box's centre x and y, width and height, as fractions of the image.
     """
     # BEGIN SOLUTION
     centre = (torch.tensor([column, row]) + t[:2].sigmoid()) / S
@@ -103,7 +106,7 @@ check(anchor_box)
 #
 # </details>
 #
-# ## 2. Which anchor answers for an object?
+# ## 2. Which anchor is responsible for an object?
 #
 # As before, the cell that holds its centre. Within that cell, the anchor that is most like it **in shape**. To compare
 # shapes, lay them on one centre and take the IoU. What they share is then the smaller width times the smaller height.
@@ -212,7 +215,7 @@ check(kmeans_step)
 #
 # </details>
 #
-# Our data is 1,000 cartoons of traffic, drawn on the spot. Anchors are part of the model, so only the training pictures
+# Our data is 1,000 cartoons of traffic, drawn on the spot. Anchors are part of the model, so only the training images
 # may choose them.
 #
 # **Predict, then move the slider.** There are four classes. With four anchors, will each class get its own?
@@ -225,13 +228,9 @@ sizes = xyxy_to_cxcywh(train.unit_boxes()[1])[:, 2:]
 explore.clusters(sizes)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
-# No. Each class is a ray from the origin, since its shape is fixed and its size is not. The bikes' ray stands apart,
-# but the other clusters cut *across* the rays: a small bus has more IoU with a car than with a large bus. Anchors know
-# nothing of classes, or of places.
-#
-# </details>
+# It will not. Each class is a ray from the origin, since its shape is fixed and its size is not. The bikes' ray stands
+# apart, but the other clusters cut *across* the rays: a small bus has more IoU with a car than with a large bus.
+# Anchors know nothing of classes, or of places.
 #
 # How many should we keep? The paper plots the mean IoU between each box and its best anchor against $k$. Here is that
 # plot, from your functions. k-means depends on where it starts, so we keep the best of three starts.
@@ -291,8 +290,12 @@ print(
 # %% [markdown]
 # ## 4. Design a network
 #
-# The real YOLOv2 has 23 convolutions. Four will do for cartoons. Each is 3×3, with batch norm and a leaky ReLU, and
-# after each pool the *number* of filters doubles. Their size does not.
+# The real YOLOv2 stands on **Darknet-19**, a classifier of 19 convolutions and five pools. Like Figure 3 it alternates
+# 3×3 with 1×1 convolutions, but it has batch norm throughout and no fully connected layer. With the layers that are
+# added for detection, YOLOv2 has 23 convolutions.
+#
+# Four will do for cartoons. Each is 3×3, with batch norm and a leaky ReLU, and after each pool the *number* of filters
+# doubles. Their size does not.
 #
 # | Convolution | Filters | Then |
 # |---|---|---|
@@ -318,14 +321,10 @@ longest = 128 * sizes.amax(dim=1)
 print(f"At 128 pixels, the objects are from {longest.min():.0f} to {longest.max():.0f} long.")
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
-# The receptive field. With no dense layer, a cell knows only what lies in that square, and must guess the size of an
-# object whose ends it does not see. With the head on convolution 2 it sees 16 pixels, and on 4 it sees 70, which covers
-# all but the longest buses. So a layer needs a field that takes in enough of your large objects, and a stride that is
-# fine enough for your small ones. Section 6 measures how much is enough.
-#
-# </details>
+# It costs receptive field. With no fully connected layer, a cell knows only what lies in that square, and must guess
+# the size of an object whose ends it does not see. With the head on convolution 2 it sees 16 pixels, and on 4 it sees
+# 70, which covers all but the longest buses. So a layer needs a field that takes in enough of your large objects, and a
+# stride that is fine enough for your small ones. Section 6 measures how much is enough.
 
 # %%
 from yolo_teach.models.graph import GraphDesign
@@ -344,7 +343,7 @@ yolo_teach.summary(detector.network)
 
 # %% [markdown]
 # Read the last rows: 16×16 cells, each with $5 \times (5 + 4) = 45$ numbers. The head's weights are the same for a grid
-# of any size. In lesson 05, the dense layers alone had millions.
+# of any size. In lesson 05, the fully connected layers alone had millions.
 #
 # ## 5. Train it
 #
@@ -373,19 +372,15 @@ show_row([draw_detections(each, detector(each), 460) for each in scenes], height
 explore.cells(scenes[0], detector.look(scenes[0]))
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
-# Usually one has a high objectness: the one nearest in shape, with stretch factors near 1. The anchors have
+# Usually one predictor has a high objectness: the one nearest in shape, with stretch factors near 1. The anchors have
 # specialised. The others draw boxes too, but nothing has ever taught them where, and their low objectness hides them.
-#
-# </details>
 #
 # ## 6. Class by class
 #
 # At an IoU of 0.5 there is little left to find fault with, so we demand 0.75. And a mean hides the class that fails, so
 # we take them one by one. On the left is each class's precision against its recall: its **PR curve**. On the right is
 # lesson 08's other view of the same ranking, as someone who must live with false alarms would ask for it: *if I can
-# bear so many in a picture, what share of the objects will I miss?* There, lower is better.
+# bear so many in an image, what fraction of the objects will I miss?* There, lower is better.
 
 # %%
 from yolo_teach.evaluation import detect_all
@@ -412,18 +407,21 @@ for layer in (2, 3, 4):
 (100 * pd.DataFrame(aps)).round().rename_axis("AP on val (11-point, IoU 0.75)")
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # Convolution 2 is clearly too early, above all for buses: 16 pixels from the middle of one say little about where it
-# ends. Convolution 3 does well, though its field is shorter than most buses, since a cartoon's windows give its size
-# away. Photos are less obliging. And its finer grid helps the narrow bikes. The deepest layer is not always the best,
-# and only a measurement tells.
-#
-# </details>
+# ends. Convolution 3 does well, though its field is shorter than most buses: perhaps a cartoon's windows give its size
+# away. Depth, field and grid all change together here, and each column is one run. The deepest layer is not always the
+# best, and only a measurement tells.
 #
 # The real YOLOv2 softens this choice with a **passthrough**: it folds its 26×26 map into 13×13 with four times the
-# channels, and stacks that on its deepest map. And having no dense layer, it takes any input size, with the same
-# weights and anchors. It even changes the size every ten batches of training. To see it all, run
+# channels, and stacks that on its deepest map. The head so gets fine detail and a wide view at once.
+
+# %%
+diagram("passthrough")
+
+# %% [markdown]
+# (Darknet's own layer, `reorg`, deals the numbers out in a more tangled order, to the same end.) Having no fully
+# connected layer, it takes any input size, with the same weights and anchors. It even changes the size every ten
+# batches, which is called **multi-scale training**. To see it all, run
 # `yolo_teach.summary(yolo_teach.create("yolov2").network)`.
 #
 # ## What you have disproved
@@ -431,7 +429,7 @@ for layer in (2, 3, 4):
 # | One often reads | You saw |
 # |---|---|
 # | Anchors say where objects tend to be. | They are shapes, the same in every cell. |
-# | An anchor is the largest box that its slot can give. | It is stretched both ways. |
+# | An anchor is the largest box that its predictor can give. | It is stretched both ways. |
 # | There should be an anchor for each class. | The clusters cut across the classes. |
 # | Any layer will do to feed the head. | It fixes the stride and the receptive field. |
 # | The filters double in size after each pool. | They double in number. |
@@ -445,7 +443,8 @@ for layer in (2, 3, 4):
 # </details>
 # <details><summary>2. A cyclist and a bus have their centres in one cell. Can YOLOv2 learn both?</summary>
 #
-# Yes, if they choose different anchors, since each slot has its own classes. Two objects of one shape still collide.
+# Yes, if they choose different anchors, since each predictor has its own classes. Two objects of one shape still
+# collide.
 #
 # </details>
 # <details><summary>3. Why does k-means use IoU here?</summary>

@@ -15,6 +15,7 @@ from yolo_teach.data.toys import draw_faces
 from yolo_teach.lessons import (
     budget,
     check,
+    diagram,
     get_folder,
     get_parts,
     is_on,
@@ -36,19 +37,37 @@ show_row([draw_truth(crowd, unnamed, "   ", 420, S) for S in grids.values()], li
 # %% [markdown]
 # In about **90 minutes** you will be able to
 #
-# - say which of YOLOv3's ten thousand slots answers for an object, and which are left in peace;
+# - say which of YOLOv3's ten thousand predictors is responsible for an object, and which are left in peace;
 # - explain why it gave up the softmax;
 # - repair the mask detector of lesson 11, and run it on a clip;
 # - choose between checkpoints, and go on from one at a higher resolution;
 # - write the files that Darknet needs to train on your data.
 #
-# ## 1. Three scales
+# ## 1. A deeper backbone, and three scales
 #
-# YOLOv3 (Redmon and Farhadi, arXiv 1804.02767) predicts on three grids, at strides of 32, 16 and 8 pixels. The coarse
+# YOLOv3 (Redmon and Farhadi, arXiv 1804.02767) has a new backbone, **Darknet-53**. A plain chain of fifty layers trains
+# badly, so it is built of **residual blocks**, which ResNet (He and others, 2015) introduced. A block adds its result
+# to its own input. It has only to learn a correction, and the gradient has a direct way back along the shortcuts.
+
+# %%
+diagram("residual_block")
+
+# %% [markdown]
+# Darknet-53 has five stages, of 1, 2, 8, 8 and 4 such blocks. Each begins with a convolution of stride 2, in place of a
+# pool.
+#
+# YOLOv3 then predicts on three grids, at strides of 32, 16 and 8 pixels. The coarse
 # one comes first, from the deepest layer. Then that layer's map is **upsampled** to twice its side, and stacked on the
 # earlier map of that size. Each grid has a head of its own, and the next one gets both: meaning from the deep layer,
 # and detail from the early one. Once more, and we have the finest.
 #
+# That is a **feature pyramid network** (FPN; Lin and others, 2017), except that the original adds the maps where YOLOv3
+# stacks them. Papers call this part, between the backbone and the heads, the **neck**.
+
+# %%
+diagram("feature_pyramid")
+
+# %% [markdown]
 # | Stride | Grid at 416 pixels | Reads | Anchors |
 # |---|---|---|---|
 # | 32 | 13×13 | the deepest map | 6, 7, 8: the largest |
@@ -56,7 +75,7 @@ show_row([draw_truth(crowd, unnamed, "   ", 420, S) for S in grids.values()], li
 # | 8 | 52×52 | the above, upsampled, with the map of stride 8 | 0, 1, 2: the smallest |
 #
 # Nine anchors are clustered as in lesson 12, sorted by area, and dealt out in threes. An object still has **one**
-# responsible slot. The best of all nine anchors decides the scale, and the centre decides the cell.
+# responsible predictor. The best of all nine anchors decides the scale, and the centre decides the cell.
 #
 # **On paper.** A face of 15×28 pixels is centred at $(100, 50)$. The best anchor is number 1, which is 16×30, so the
 # stride is 8. Its row is $\lfloor 50 / 8 \rfloor = 6$, and its column $\lfloor 100 / 8 \rfloor = 12$.
@@ -68,14 +87,10 @@ show_row([draw_truth(crowd, unnamed, "   ", 420, S) for S in grids.values()], li
 explore.which_scale(yolo_teach.photo("dog"))
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # Large objects go to the coarse grid, whose cells see furthest. And wherever two anchors fit about equally well, one
-# pixel hands the object to another slot, perhaps on another grid. Remember that for section 3.
+# pixel hands the object to another predictor, perhaps on another grid. Remember that for section 3.
 #
-# </details>
-#
-# ### Exercise: the owner (8 minutes)
+# ### Exercise: the responsible predictor (8 minutes)
 
 # %%
 shape_iou = use("shape_iou")
@@ -106,7 +121,7 @@ check(owner_of)
 #
 # </details>
 #
-# ## 2. Classes that are no rivals
+# ## 2. Classes that do not exclude each other
 #
 # A softmax shares out a probability of 1, so one class can gain only what another loses. That is wrong when labels
 # overlap, as *person* and *woman* do. YOLOv3 asks a separate question for each class, with a sigmoid each. The raw
@@ -119,12 +134,8 @@ check(owner_of)
 explore.rivals_or_not()
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # Under the softmax, *person* falls to a half, though its logit never moved. Its sigmoid stays where it was. With all
 # three low, the sigmoids can say "none of these", and the softmax cannot.
-#
-# </details>
 #
 # Each answer $p = \sigma(z)$ is judged against its target $y$, which is 0 or 1, by the **binary cross-entropy**:
 #
@@ -168,11 +179,11 @@ check(independent_loss)
 #
 # ## 3. The ignore rule
 #
-# At 416 pixels there are $3 \times (13^2 + 26^2 + 52^2) = 10{,}647$ slots, and one answers for each object. Its
-# neighbours see nearly the same pixels, and often draw nearly the same box. To call those *background* would teach the
-# network that one and the same sight is both a face and none. So there are three kinds of slot:
+# At 416 pixels there are $3 \times (13^2 + 26^2 + 52^2) = 10{,}647$ predictors, and one is responsible for each object.
+# Its neighbours see nearly the same pixels, and often draw nearly the same box. To call those *background* would teach
+# the network that one and the same sight is both a face and none. So there are three kinds of predictor:
 #
-# | Slot | Objectness | Box and classes |
+# | Predictor | Objectness | Box and classes |
 # |---|---|---|
 # | responsible | pushed to 1 | trained |
 # | another, whose *predicted box* overlaps any object by more than a limit | **ignored** | not trained |
@@ -180,8 +191,8 @@ check(independent_loss)
 #
 # Darknet's limit is 0.7 for COCO, and 0.5 for VOC.
 #
-# **On paper.** Four slots have boxes with best IoUs of 0.9, 0.8, 0.3 and 0.2. The first and the last are responsible.
-# With a limit of 0.7, only the third is background.
+# **On paper.** Four predictors have boxes with best IoUs of 0.9, 0.8, 0.3 and 0.2. The first and the last are
+# responsible. With a limit of 0.7, only the third is background.
 #
 # ### Exercise: who is background? (8 minutes)
 
@@ -246,12 +257,8 @@ show(draw_detections(crowd, detector(crowd)))
 cells(crowd, detector.look(crowd))
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # Small faces belong to the finer grids. At the same place the coarsest grid has an objectness near 0: it has learned
 # that they are not its business. The anchors come from *this* data, so even the middle ones are small.
-#
-# </details>
 #
 # Now the ignore rule, on your detector's own boxes around one large face.
 #
@@ -269,17 +276,13 @@ background = use("is_background")(look.boxes(), responsible, its_truth.boxes, 0.
 print(f"At 0.5, {int(background.sum())} of the {len(background)} slots are background.")
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
-# With no rule, a box that would count as a hit is taught as background. With a low limit, poor boxes go unpunished, so
-# they may grow confident and become false positives. The price of the rule is more duplicates, which NMS removes.
-#
-# </details>
+# With no rule, a box that would be a true positive is taught as background. With a low limit, poor boxes go unpunished,
+# so they may grow confident and become false positives. The price of the rule is more duplicates, which NMS removes.
 #
 # ## 5. Best or last?
 #
 # The run kept two checkpoints. `last` is where training stopped. `best` had the highest score on the tenth of train
-# that the run held out. Both are judged here on val, which neither has seen.
+# that the run set aside for validation. Both are judged here on val, which neither has seen.
 #
 # **Predict:** must `best` win on val?
 
@@ -292,13 +295,10 @@ for name, row in (("best", chosen), ("last", history[-1])):
 pd.DataFrame(rows).T.round(1).rename_axis("mAP (11-point)")
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
-# It need not. They may even be the same epoch: when the rate falls to 0, the last is often the best. If they differ,
-# `best` wins on the held-out pictures by construction, and on a few dozen pictures a point or two is luck. `best` earns
-# its keep in long runs that overfit. `last` is what an interrupted run resumes from.
-#
-# </details>
+# Look at the epochs first. With a rate that falls to 0, the last epoch is often the best, and then the two rows are one
+# model and show nothing. If they differ, `best` wins on the run's own validation images by construction, and on a few
+# dozen images a point or two is luck. `best` earns its keep in long runs that overfit. `last` is what an interrupted
+# run resumes from.
 #
 # ## 6. More pixels
 #
@@ -321,16 +321,12 @@ for name, score in scores.items():
     print(f"{name:<22} {score}")
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
+# It is not. The same weights gain little or nothing. The small faces have become easier, but everything is now twice as
+# large as in training, and the largest faces are beyond anything that the network has seen. A few epochs at the new
+# size put that right, and the score rises by about ten points. Most of the learning was done on the small images, at
+# a quarter of the price.
 #
-# No. The same weights gain little or nothing. The small faces have become easier, but everything is now twice as large
-# as in training, and the largest faces are beyond anything that the network has seen. A few epochs at the new size put
-# that right, and the score rises by about ten points. Most of the learning was done on the small pictures, at a quarter
-# of the price.
-#
-# </details>
-#
-# All choices are made. Now, once, the test part; and then a clip, in which a crowd drifts past.
+# All choices are made. Now, once, the test set; and then a clip, in which a crowd drifts past.
 
 # %%
 import numpy as np
@@ -348,9 +344,9 @@ show_row([draw_detections(each, larger(each), 460) for each in frames[::9]], hei
 # %% [markdown]
 # ## 7. The real faces
 #
-# Our weights `masks` are this very network, trained on the real photos' train part: 12 epochs at 608 pixels, and then,
+# Our weights `masks` are this very network, trained on the real photos' train set: 12 epochs at 608 pixels, and then,
 # as in section 6, 4 more at 736. The faces are tiny, so nearly all the work would go into background. We therefore
-# train on **collages**: each picture is pieced together from small cuttings around faces, and holds about 40 in place
+# train on **collages**: each image is pieced together from small cuttings around faces, and holds about 40 in place
 # of 5. Allow about an hour on two CPU cores, with these commands:
 #
 # ```sh
@@ -359,7 +355,7 @@ show_row([draw_detections(each, larger(each), 460) for each in frames[::9]], hei
 # python -m yolo_teach train --data mask-data --model runs/masks --recipe masks --size 736 --epochs 4 --learning-rate 0.002 --seed 1 --out runs/masks-736
 # ```
 #
-# The test part has only 85 pictures, so we give its score with the bootstrap interval of lesson 09. Lesson 11 says
+# The test set has only 85 images, so we give its score with the bootstrap interval of lesson 09. Lesson 11 says
 # where to get the data. This takes a few seconds.
 
 # %%
@@ -379,25 +375,30 @@ if is_on(REAL_DATA):
 
 # %% [markdown]
 # Set the score on val beside YOLOv1's in lesson 11. Not all of that gain is the head's: the backbone, the size and the
-# training differ too. Lesson 14 holds those still. Then try it on yourself: `python start.py app --model masks`, and
-# open the Webcam tab. It learned from a few hundred photos, and nobody has measured it on other people and places. It
-# is for learning, and not for judging anyone.
+# training differ too. Lesson 14 holds most of those still. Then try it on yourself:
+# `python start.py app --model masks`, and open the Webcam tab. It learned from a few hundred photos, and nobody has
+# measured it on other people and places. It is for learning, and not for judging anyone.
 #
 # ## 8. A Darknet project
 #
-# Many tutorials train with Darknet itself. Beside the pictures and YOLO's text files, it needs:
+# Many tutorials train with Darknet itself. Beside the images and YOLO's text files, it needs:
 #
 # | File | Holds |
 # |---|---|
 # | `obj.names` | the classes, one to a line |
-# | `train.txt`, `val.txt` | the pictures' paths |
+# | `train.txt`, `val.txt` | the images' paths |
 # | `obj.data` | the number of classes, and where the files above are |
 # | `obj.cfg` | the network and its schedule |
 #
 # The cfg is where people slip. It has a section for each layer, and each head ends in one named `[yolo]`. The
 # convolution before *each* of those needs $3 \times (5 + C)$ filters. For the length of the run, the keeper of
 # Darknet's best-known fork, AlexeyAB, advises 2,000 batches for each class, but no fewer than 6,000, and no fewer than
-# there are pictures. The rate drops at 80% and at 90% of that.
+# there are images. The rate drops at 80% and at 90% of that.
+#
+# Two more settings say how a step is made. `batch` is the images for each update of the weights. `subdivisions` cuts
+# that batch into parts that go through the GPU one after another, while their gradients add up. So `batch=64` with
+# `subdivisions=16` needs the memory of four images. If memory runs out, raise `subdivisions`, and leave `batch` alone.
+# Our `--micro-batch` does the same job.
 #
 # **On paper.** Two classes and 700 pictures: 21 filters, 6,000 batches, and steps at 4,800 and 5,400.
 #
@@ -451,15 +452,17 @@ print(cfg[cfg.rindex("[convolutional]") :])
 print("Yours:", use("darknet_settings")(2, len(train)))
 
 # %% [markdown]
-# Whatever Darknet trains comes back with `yolo_teach.load("obj_final.weights", cfg="obj.cfg", names="obj.names")`.
+# Darknet's own command is `darknet detector train obj.data obj.cfg WEIGHTS`. For a first run, `WEIGHTS` is a pretrained
+# backbone, such as `darknet53.conv.74` for the full YOLOv3. To resume, it is the run's latest file. Whatever Darknet
+# trains comes back with `yolo_teach.load("obj_final.weights", cfg="obj.cfg", names="obj.names")`.
 #
 # ## What you have disproved
 #
 # | One often reads | You saw |
 # |---|---|
-# | Each object is learned at all three scales. | One anchor of the nine answers for it. |
+# | Each object is learned at all three scales. | One anchor of the nine is responsible for it. |
 # | Large anchors go with the large grid. | They go with the coarsest. |
-# | Every slot that is not responsible is background. | Those with good boxes are ignored. |
+# | Every predictor that is not responsible is background. | Those with good boxes are ignored. |
 # | The input size is fixed by the weights. | Any multiple of 32 runs, though it pays to train at it. |
 # | The best checkpoint's score is what to expect. | It was chosen for being high. |
 #
@@ -483,7 +486,7 @@ print("Yours:", use("darknet_settings")(2, len(train)))
 # </details>
 # <details><summary>4. What does it cost to double the input's side?</summary>
 #
-# Four times the arithmetic and four times the slots, with not one weight more.
+# Four times the arithmetic and four times the predictors, with not one weight more.
 #
 # </details>
 #

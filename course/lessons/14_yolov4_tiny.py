@@ -14,6 +14,7 @@ from yolo_teach.data.toys import VEHICLES, draw_traffic
 from yolo_teach.lessons import (
     budget,
     check,
+    diagram,
     get_folder,
     get_parts,
     is_on,
@@ -40,8 +41,14 @@ show_row([draw_truth(*draw_traffic(seed), VEHICLES, 420) for seed in (4, 5, 6)],
 # ## 1. Cross-stage partial blocks
 #
 # A convolution costs its input channels times its output channels. Halve both, and it costs a quarter. A **CSP** stage
-# sends only half of its channels through the inner convolutions, and lets the whole pass around them. With $w$ channels
-# coming in:
+# sends only half of its channels through the inner convolutions, and lets the whole pass around them. The idea is from
+# CSPNet (Wang and others, 2019).
+
+# %%
+diagram("csp_stage")
+
+# %% [markdown]
+# With $w$ channels coming in:
 #
 # | | Is | Channels |
 # |---|---|---|
@@ -108,25 +115,22 @@ print("The same as the network's:", torch.allclose(yours, maps[8]))
 # $$\text{CIoU} = \text{IoU} - \frac{d^2}{c^2} - \alpha v, \qquad v = \frac{4}{\pi^2} \left( \arctan\frac{w}{h} - \arctan\frac{w'}{h'} \right)^2, \qquad \alpha = \frac{v}{1 - \text{IoU} + v}.$$
 #
 # Here $d$ is the distance between the centres, and $c$ the diagonal of the smallest box around both. $v$ compares the
-# box's shape $w/h$ with the truth's $w'/h'$, and $\alpha$ lets that count more as the overlap gets good. The loss is $1
+# box's shape $w/h$ with the ground truth's $w'/h'$, and $\alpha$ lets that count more as the overlap gets good. The
+# loss is $1
 # - \text{CIoU}$.
 #
 # **On paper.** The squares $(0, 0, 2, 2)$ and $(4, 0, 6, 2)$ have an IoU of 0 and one shape. $d^2 = 16$, and $c^2 = 6^2
 # + 2^2 = 40$. So the CIoU is $-0.4$.
 #
-# **Predict, then move the sliders.** Where is the blue curve flat? Make the box much smaller than the truth: is there a
-# new flat stretch?
+# **Predict, then move the sliders.** Where is the blue curve flat? Make the box much smaller than the ground truth: is
+# there a new flat stretch?
 
 # %%
 explore.box_losses()
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
 # $1 - \text{IoU}$ is flat wherever the boxes are apart, and also while one slides about inside the other. In both cases
 # it cannot say which way to move. $1 - \text{CIoU}$ slopes towards the true centre everywhere.
-#
-# </details>
 #
 # ### Exercise: CIoU (12 minutes)
 
@@ -163,7 +167,7 @@ check(ciou)
 #
 # </details>
 #
-# Let the two losses pull a box towards a truth that it does not touch.
+# Let the two losses pull a box towards a ground-truth box that it does not touch.
 
 # %%
 truth = torch.tensor([4.0, 3.0, 6.0, 4.0])
@@ -179,7 +183,7 @@ for name, fit in (("IoU", iou), ("CIoU", use("ciou"))):
 # %% [markdown]
 # ## 3. Mosaic
 #
-# A **mosaic** joins parts of four training pictures at a random point. Objects turn up in strange company and partly
+# A **mosaic** joins parts of four training images at a random point. Objects turn up in strange company and partly
 # cut off, so the network cannot lean on the scene, and each batch shows four times as many scenes.
 #
 # **Predict, then move the sliders.** Does a mosaic hold four times as many objects? What happens to a box as the cut
@@ -190,15 +194,11 @@ train, val, test = get_parts(get_folder("toy-traffic"), (60, 10, 30))
 explore.mosaic(train)
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
+# A mosaic holds about as many objects as one image, since each of the four gives only a part. A box is cut off with its
+# object, and is dropped once 30% or less is left, as in lesson 07. (Some later YOLOs shrink the four images instead,
+# which also makes more small objects.)
 #
-# About as many as one picture, since each of the four gives only a part. A box is cut off with its object, and is
-# dropped once 30% or less is left, as in lesson 07. (Some later YOLOs shrink the four pictures instead, which also
-# makes more small objects.)
-#
-# </details>
-#
-# **On paper.** A picture gives the part $(0.5, 0, 1, 0.5)$. Its box $(0.4, 0.1, 0.8, 0.3)$ becomes $(0.5, 0.1, 0.8,
+# **On paper.** An image gives the part $(0.5, 0, 1, 0.5)$. Its box $(0.4, 0.1, 0.8, 0.3)$ becomes $(0.5, 0.1, 0.8,
 # 0.3)$, and keeps 75%. Its box $(0.1, 0.1, 0.55, 0.3)$ would keep 11%, and is dropped.
 #
 # ### Exercise: the boxes of one part (8 minutes)
@@ -234,8 +234,8 @@ check(boxes_in_part)
 #
 # Now the whole job, in the order in which you will do it on your own data.
 #
-# **Check the labels, and split.** The mosaic's cell has already split the pictures 60/10/30: with few pictures, a large
-# test part buys a score that means something.
+# **Check the labels, and split.** The mosaic's cell has already split the images 60/10/30: with few images, a large
+# test set buys a score that means something.
 
 # %%
 from yolo_teach.data.check import check_dataset, count_classes
@@ -277,7 +277,7 @@ check(anchors_to_heads)
 #
 # </details>
 #
-# We build the real YOLOv4-tiny, at a quarter of its width and for small pictures, with random weights.
+# We build the real YOLOv4-tiny, at a quarter of its width and for small images, with random weights.
 
 # %%
 detector = yolo_teach.create("yolov4-tiny", train.classes, width=0.25, size=160, anchors_from=train)
@@ -292,7 +292,7 @@ print(
 # The published cfg has the masks `3,4,5` and `1,2,3`, so its smallest anchor is never used. We keep that for its
 # weights, and use all six when we cluster our own.
 #
-# **Augment, and train.** The recipe zooms, shifts, mirrors and recolours, and makes half of the pictures mosaics. Watch
+# **Augment, and train.** The recipe zooms, shifts, flips and recolours, and makes half of the images mosaics. Watch
 # the terms: one `box` term, the CIoU's, has replaced `centre` and `size`. It takes under a minute on two CPU cores, and
 # should reach about 90 mAP.
 
@@ -305,7 +305,7 @@ curves(yolo_teach.train(detector, train, recipe, "runs/traffic-v4", on_epoch=cur
 print("val:", yolo_teach.evaluate(detector, val))
 
 # %% [markdown]
-# **Score.** If you want to change anything, do it now, by val. Then look at the test part, once.
+# **Score.** If you want to change anything, do it now, by val. Then look at the test set, once.
 
 # %%
 from yolo_teach.evaluation import detect_all
@@ -322,13 +322,13 @@ show_row([draw_detections(each, detector(each), 460) for each in scenes], height
 # ## 5. Four versions, one budget
 #
 # Each paper reports a better score than the last, with another backbone, other data and longer training. To see what
-# the *heads and losses* bring, hold all that still. Here each version sits on the same pretrained MobileNetV2, and sees
-# the same pictures at the same size, for the same epochs and with the same recipe. (`timm:` is the name of v1's head.)
-# We only report these test scores, and choose nothing by them.
+# the *heads and losses* bring, one must hold all that still. Here each version sits on the same pretrained MobileNetV2,
+# and sees the same images at the same size, for the same epochs and with the same recipe. (`timm:` is the name of
+# v1's head.) We only report these test scores, and choose nothing by them.
 #
 # The real data for this is Roboflow's public set *Vehicles-OpenImages*: 627 photos of five kinds of vehicle, under CC
 # BY 4.0. Export it from Roboflow in a YOLO format, and switch this on: the cell says where to unpack it. It then takes
-# about 8 minutes on two CPU cores. On the cartoons, with smaller pictures and fewer epochs, it takes about 3.
+# about 8 minutes on two CPU cores. On the cartoons, with smaller images and fewer epochs, it takes about 3.
 #
 # **Predict:** will the scores rise from each version to the next?
 
@@ -336,11 +336,11 @@ show_row([draw_detections(each, detector(each), 460) for each in scenes], height
 REAL_DATA = False  # True needs the vehicles data set, which you download yourself
 
 name, size, epochs = ("vehicles", 192, 10) if is_on(REAL_DATA) else ("toy-traffic", 128, 4)
-print(check_dataset(get_folder(name)))
-train, val, test = get_parts(get_folder(name), (60, 10, 30))
+table_train, _, table_test = get_parts(get_folder(name), (60, 10, 30))
+print(f"{len(table_train)} images to train on, and {len(table_test)} to score")
 
 # %% tags=["private"]
-show_row([draw_sheet(train, count=8, columns=4)], height=480)
+show_row([draw_sheet(table_train, count=8, columns=4)], height=480)
 
 # %%
 from yolo_teach.analysis import map_interval
@@ -354,13 +354,13 @@ for version, head in {
     "v3": "yolov3",
     "v4-tiny": "yolov4-tiny",
 }.items():
-    settings = {"frozen": False} if version == "v1" else {"anchors_from": train}
+    settings = {"frozen": False} if version == "v1" else {"anchors_from": table_train}
     model = yolo_teach.create(
-        f"{head}:mobilenetv2_100.ra_in1k", train.classes, size=size, **settings
+        f"{head}:mobilenetv2_100.ra_in1k", table_train.classes, size=size, **settings
     )
-    yolo_teach.train(model, train, recipe, f"runs/{name}-table-{version}")
+    yolo_teach.train(model, table_train, recipe, f"runs/{name}-table-{version}")
 
-    found, truths = detect_all(model, test)
+    found, truths = detect_all(model, table_test)
     ranked[version] = rankings(found, truths)
     low, high = map_interval(ranked[version], rounds=budget(300))
     rows[version] = {
@@ -373,18 +373,7 @@ show_row([draw_rankings(ranked["v4-tiny"])], ["v4-tiny, class by class"], 340)
 pd.DataFrame(rows).T.rename_axis(f"{name}, test")
 
 # %% [markdown]
-# <details><summary>What you should have seen</summary>
-#
-# No. On the real vehicles, the step from v1 to anchors is clear, and the three later versions lie within each other's
-# intervals. Most of these objects are large, so finer grids have little to add. The loss and the network of v4 were
-# made for long runs on large data, and ten epochs on a few hundred photos are neither. All four scores are low for that
-# reason.
-#
-# Mind what the table does not show. Each row is one run, and its interval covers only the choice of test pictures, not
-# the seed. The recipe was made for anchors, and under v1's head the backbone learns more slowly. And these are small
-# heads in each version's manner, not the published networks.
-#
-# </details>
+# TABLETEXT
 #
 # ## What you have disproved
 #
@@ -407,12 +396,12 @@ pd.DataFrame(rows).T.rename_axis(f"{name}, test")
 # Their IoU, since $d$ and $v$ are 0.
 #
 # </details>
-# <details><summary>3. Why are val and test pictures never made into mosaics?</summary>
+# <details><summary>3. Why are val and test images never made into mosaics?</summary>
 #
-# They stand for the pictures that the detector will meet. Augmentation is for training.
+# They stand for the images that the detector will meet. Augmentation is for training.
 #
 # </details>
-# <details><summary>4. A new trick raises your mAP from 61 to 63, on 180 pictures. What do you do next?</summary>
+# <details><summary>4. A new trick raises your mAP from 61 to 63, on 180 images. What do you do next?</summary>
 #
 # Bootstrap the difference, as in lesson 09, and train both again with other seeds. Two points can easily be luck.
 #
@@ -420,9 +409,9 @@ pd.DataFrame(rows).T.rename_axis(f"{name}, test")
 #
 # ## Read next
 #
-# `csp` in `yolo_teach/models/later.py` is your stage as a table, and `Views.join` in `yolo_teach/data/augment/views.py` the
-# mosaic.
+# `csp` in `yolo_teach/models/later.py` is your stage as a table, and `Views.join` in `yolo_teach/data/augment/views.py`
+# the mosaic.
 #
-# That is the course. Later YOLOs drop the anchors again, let several slots learn each object, and some do without NMS.
-# You can read each of them by asking what you have asked four times now: *who answers for an object, what do the
-# numbers mean, and what is the loss?* For a project of your own, see `course/capstone.md`.
+# That is the course. Later YOLOs drop the anchors again, let several predictors learn each object, and some do without
+# NMS. You can read each of them by asking what you have asked four times now: *who is responsible for an object, what
+# do the numbers mean, and what is the loss?* For a project of your own, see `course/capstone.md`.

@@ -121,7 +121,7 @@ def test_one_setting_stamps_the_address_into_the_colab_set_up_and_the_badges(tmp
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("work"))
     (tmp_path / "pyproject.toml").write_text('[project.urls]\nRepository = "https://github.com/OWNER/NAME.git"')
     subprocess.run([sys.executable, tmp_path / "course/build.py", LESSONS[1]], check=True)
-    title, opening = nbformat.read(tmp_path / f"notebooks/{LESSONS[1]}.ipynb", as_version=4).cells[1:3]
+    title, _, opening = nbformat.read(tmp_path / f"notebooks/{LESSONS[1]}.ipynb", as_version=4).cells[:3]
     set_up = nbformat.read(tmp_path / "notebooks/set_up_colab.ipynb", as_version=4).cells[-1]
     assert 'ADDRESS = "https://github.com/OWNER/NAME"' in set_up.source
     assert f"colab.research.google.com/github/OWNER/NAME/blob/main/notebooks/{LESSONS[1]}.ipynb" in title.source

@@ -1,14 +1,12 @@
-"""The workbook's notebooks as files: where they are, which exercises they set, and how a learner gets a copy."""
+"""The workbook's notebooks as files: where they are, and which exercises they set."""
 
 import json
-import os
 import re
-import shutil
 from functools import cache
 from pathlib import Path
 
 from ..errors import InputError
-from ..system.files import atomically, read_text
+from ..system.files import read_text
 
 
 def notebooks() -> list[Path]:
@@ -16,15 +14,6 @@ def notebooks() -> list[Path]:
     package = Path(__file__).parents[1]
     home = package if (package / "notebooks").is_dir() else package.parent
     return sorted(home.glob("notebooks/[0-9]*.ipynb"))
-
-
-def copy_lessons(folder: Path) -> list[Path]:
-    """Add the lessons that the folder lacks, and return them. A file that is there is never touched."""
-    missing = [source for source in notebooks() if not os.path.lexists(folder / source.name)]
-    for source in missing:
-        with atomically(folder / source.name) as partial:
-            shutil.copyfile(source, partial)
-    return [folder / source.name for source in missing]
 
 
 def code_cells(path: Path) -> list[str]:

@@ -3,14 +3,12 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..classroom.notebooks import copy_lessons, notebooks
+from ..classroom.editions import copy_lessons
 
 
 def run(options: Namespace) -> int:
-    copied = copy_lessons(Path(options.folder).expanduser())
-    kept = len(notebooks()) - len(copied)
-    print(
-        f"Copied {len(copied)} lessons to {options.folder}."
-        + (f" The {kept} already there are untouched." * bool(kept))
-    )
+    added, renewed = copy_lessons(Path(options.folder).expanduser())
+    print(f"Copied {len(added)} lessons to {options.folder}. Nothing that was there has changed.")
+    if renewed:
+        print("These are new editions, with your answers carried over:", *(each.name for each in renewed), sep="\n  ")
     return 0

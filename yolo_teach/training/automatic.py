@@ -7,6 +7,7 @@ import math
 import time
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from typing import Any
 
 import torch
 
@@ -34,7 +35,7 @@ STEP_OVERHEAD = 2  # augmentation, the loss and the optimiser take about as long
 @dataclass(frozen=True)
 class Choice:
     architecture: str
-    settings: dict[str, int]  # for `create`
+    settings: dict[str, Any]  # for `create`
     recipe: Recipe
     reasons: list[str]
 

@@ -5,7 +5,7 @@ import io
 from IPython import display as ipython
 
 from ...errors import InputError
-from . import boxes, networks, pipeline, stages  # noqa: F401 (importing them registers their diagrams)
+from . import boxes, later, networks, pipeline, stages  # noqa: F401 (importing them registers their diagrams)
 from .sketch import DIAGRAMS
 
 

@@ -46,7 +46,8 @@ def responsible_predictor() -> Sketch:
     sketch.grid(2, 2, 28, 7, "#cccccc")
     sketch.rectangle([14, 14, 18, 18], ORANGE, 0.4, linewidth=0)
     sketch.rectangle(_placed(truth, 2, 2, 4), GREEN, linewidth=3, zorder=3)
-    sketch.dot(*_placed((truth + truth.roll(2)) / 2, 2, 2, 4)[:2], GREEN)
+    x, y, _, _ = _placed((truth + truth.roll(2)) / 2, 2, 2, 4)
+    sketch.dot(x, y, GREEN)
     sketch.text(16, 5, "ground truth", GREEN, weight="bold")
     best = max(iou(truth, each) for each in guesses)
     for k, (guess, colour) in enumerate(zip(guesses, (BLUE, PURPLE), strict=True)):
@@ -70,13 +71,13 @@ def nms_steps() -> Sketch:
     """
     boxes = torch.tensor([[0.0, 0, 10, 10], [3, 0, 13, 10], [6, 0, 16, 10]])
     overlaps = iou(boxes[0], boxes)
-    panels = {
+    panels: dict[str, tuple[list[str], str]] = {
         "Sort by score": ([GREY] * 3, "the IoU limit is 0.4"),
         "Keep A, the best": (
             [GREEN, RED, GREY],
             f"IoU with B is {overlaps[1]:.2f}: drop B\nwith C, {overlaps[2]:.2f}: C waits",
         ),
-        "Keep C, the best left": ([GREEN, None, GREEN], "B is gone, and suppresses nothing"),
+        "Keep C, the best left": ([GREEN, "", GREEN], "B is gone, and suppresses nothing"),
     }
     sketch = Sketch(30)
     for number, (title, (colours, note)) in enumerate(panels.items()):

@@ -1,0 +1,54 @@
+"""A learner's own copy of the workbook. No file of theirs is ever changed."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import InputError
+from ..system.files import atomically, read_text
+from .notebooks import code_cells, exercises, functions_in, lesson_of, notebooks
+
+
+class Copies(NamedTuple):
+    added: list[Path]  # lessons that the folder lacked
+    renewed: list[Path]  # new editions, beside the learner's older copies
+
+
+def copy_lessons(folder: Path) -> Copies:
+    """A lesson is known by its exercises, whatever it was renamed to. A new edition gets the old one's answers."""
+    own: dict[str, list[Path]] = {}
+    for path in sorted(folder.glob("*.ipynb"), key=os.path.getmtime):
+        try:
+            own.setdefault(lesson_of(path), []).append(path)
+        except InputError:  # some other notebook
+            continue
+
+    copies = Copies([], [])
+    for source in notebooks():
+        notebook = json.loads(read_text(source))
+        edition = _edition(source)
+        earlier = own.get(source.stem, [])
+        target = folder / (f"{source.stem}.{edition}.ipynb" if earlier else source.name)
+        if os.path.lexists(target) or edition in map(_edition, earlier):
+            continue
+        for path in earlier:  # the latest comes last, and wins
+            _carry_answers(path, notebook, exercises()[source.stem])
+        with atomically(target) as partial:
+            partial.write_text(json.dumps(notebook, indent=1, ensure_ascii=False), encoding="utf-8")
+        (copies.renewed if earlier else copies.added).append(target)
+    return copies
+
+
+def _edition(path: Path) -> str | None:
+    """Notebooks of version 0.4 and earlier do not say."""
+    return json.loads(read_text(path, max_megabytes=200)).get("metadata", {}).get("yolo_teach", {}).get("edition")
+
+
+def _carry_answers(old: Path, notebook: dict, names: list[str]) -> None:
+    """Each exercise's cell that the learner has worked on takes the place of the blank one, with all that is in it."""
+    for source in code_cells(old):
+        attempted = functions_in(source) & set(names) if "raise NotImplementedError" not in source else set()
+        for cell in notebook["cells"]:
+            if cell["cell_type"] == "code" and attempted & functions_in("".join(cell["source"])):
+                cell["source"] = source
