@@ -9,6 +9,7 @@ class probabilities. Training is regression onto that tensor. Inference reads it
 
 The grid, the loss and the decoding are the paper's. The network is not: in place of 24
 convolutions that learn ImageNet for a week, a small head learns on a frozen, pretrained backbone.
+Shapes are simple enough for the head alone.
 """
 
 import argparse
@@ -198,6 +199,7 @@ class Backbone(nn.Module):
         self.normalise = Normalize(self.net.pretrained_cfg["mean"], self.net.pretrained_cfg["std"])
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
+        # A transformer gives a list of tokens: a vector of features for each patch, row by row.
         tokens = self.net.forward_features(self.normalise(pixels))
         patches = tokens[:, 1:]  # the first token stands for the whole image
         return patches.unflatten(1, self.net.patch_embed.grid_size).permute(0, 3, 1, 2)
@@ -213,7 +215,7 @@ class Accelerated(nn.Module):
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         has_16_bits = torch.cpu.get_capabilities().get("avx512_bf16", False)
-        with torch.autocast("cpu", enabled=has_16_bits and self.training):  # `eval()` ends that
+        with torch.autocast("cpu", enabled=has_16_bits and self.training):  # not while scoring
             return self.network(inputs.to(self.device).float()).float().cpu()
 
 
@@ -524,7 +526,10 @@ def mean_ap(network: nn.Module, loader, B: int) -> float:
 
 @torch.no_grad()
 def save(path: Path, backbone: nn.Module, head: nn.Module, about: dict) -> None:
-    """A checkpoint for yolo_teach. By the example, it makes sure that it runs the same network."""
+    """A checkpoint that yolo_teach opens. It loads the weights into its own copy of `Head`.
+
+    So that it can tell if yours differs, the file also holds your output for a made-up image.
+    """
     size = about["design"]["size"]
     ramp = torch.linspace(0, 1, 3 * size * size).view(1, 3, size, size)
     tensors = {"example/output": head.cpu().eval()(backbone.cpu()(ramp)).contiguous()}
@@ -538,7 +543,7 @@ def main() -> None:
     parser.add_argument("--data", default="shapes", help="a folder in VOC's layout, or shapes")
     parser.add_argument("--out", type=Path, default="yolov1.safetensors", help="a new file")
     parser.add_argument("--epochs", type=int, default=30)
-    parser.add_argument("--size", type=int, default=SIZE, help="in pixels: a multiple of 98")
+    parser.add_argument("--size", type=int, default=SIZE, help="for the backbone: a multiple of 98")
     parser.add_argument("--no-backbone", action="store_true", help="learn from the pixels alone")
     options = parser.parse_args()
     folder = Path(options.data)
@@ -573,12 +578,13 @@ def main() -> None:
 
     about = {"design": {"backbone": name, "size": size}, "classes": classes}
     about["grid"] = {"S": S, "B": B, "C": len(classes)}
+    # With these hashes, yolo_teach warns whoever scores the detector on its own training images.
     about["trained_on"] = [hashlib.sha256(each.read_bytes()).hexdigest()[:12] for each in files]
     save(options.out, backbone, head, about)
     print(f"saved {options.out}")
 
     loader = DataLoader(with_features(val, Accelerated(backbone)), 32, collate_fn=collate)
-    score = mean_ap(Accelerated(head), loader, B)
+    score = mean_ap(Accelerated(head), tqdm(loader, "scoring"), B)
     print(f"mAP {100 * score:.1f} (VOC 11-point, IoU 0.5, {len(val)} images of val)")
 
 

@@ -29,14 +29,16 @@ guess = torch.tensor([170.0, 180.0, 380.0, 500.0])
 show(draw_boxes(image, {"guess": guess, "ground truth": dog}))
 
 # %% [markdown]
-# Everything in this course rests on that number. (The ground truth of a data set is drawn by people. For the few photos
-# that come with this course it is model-labelled.) It decides which box learns from which object, which boxes are
+# Everything in this course rests on that number. It decides which box learns from which object, which boxes are
 # duplicates, and whether a detector is any good. In about **75 minutes** you will be able to
 #
 # - convert a box between the formats that data sets use;
 # - compute intersection over union, for many boxes at once;
 # - train a network to output one box, stop it at the right time, and score it honestly;
 # - say exactly why that network is not yet a detector.
+#
+# A data set's ground truth is drawn by people. That of the few photos which come with this course is *model-labelled*:
+# a model drew it.
 #
 # Each function that passes its check is saved in the folder `my_answers`, beside this notebook. Later lessons pick it
 # up from there, so by lesson 08 it is your own code that trains and scores a detector.
@@ -361,7 +363,8 @@ print("training features:", tuple(parts["train"][0].shape))
 # small maps, one for each edge of the box, turns each into weights that add up to 1, and answers with the weighted mean
 # of the places' positions.
 #
-# We will train the averaging head too, to see the difference.
+# Its dropout and batch norm only steady the training, and lesson 05 explains them. We will train the averaging head
+# too, to see the difference.
 
 
 # %%
@@ -430,8 +433,8 @@ check(should_stop)
 #
 # </details>
 #
-# The loop below is the one that every PyTorch program has. Its loss is the mean absolute error of the four outputs.
-# Both heads train in under half a minute.
+# The loop below is the one that every PyTorch program has. Lesson 07 takes it apart. Its loss is the mean absolute
+# error of the four outputs. Both heads train in under half a minute.
 #
 # **Predict:** a "network" that ignores the image could always answer with the average training box. What mean IoU
 # would it get? No result means anything until it beats that **baseline**.

@@ -131,7 +131,7 @@ def sliding_window(image):
     )
     crops = roi_align(
         pixels[None], [windows], output_size=128
-    )  # cut out and resized: [K, 3, 128, 128]
+    )  # it only crops and resizes here: [K, 3, 128, 128]
     probabilities = torch.cat([classifier(part) for part in crops.split(16)]).softmax(dim=1)
     scores, best = torch.stack(
         [probabilities[:, each].sum(dim=1) for each in imagenet.values()]
@@ -541,7 +541,7 @@ seconds = {
     "two-stage, without the backbone": seconds_for(lambda: two_stage.network.body(features)),
     "YOLO, without the backbone": seconds_for(lambda: yolo.network.body(features)),
 }
-seconds["R-CNN: 2,000 × that (not run)"] = 2000 * seconds["the backbone that both share"]
+seconds["R-CNN: 2,000 × the backbone (not run)"] = 2000 * seconds["the backbone that both share"]
 pd.DataFrame(
     {"latency on the CPU, ms": [f"{1000 * each:,.0f}" for each in seconds.values()]},
     index=list(seconds),

@@ -96,8 +96,8 @@ explore.moving_box()
 
 # %% [markdown]
 # As the centre crosses a line, $x$ climbs to 1, then jumps to 0, and the whole job passes to the next cell. Two nearly
-# equal images can so have very different targets. A network cannot be sure on which side of a line a centre lies, and
-# both cells will often claim the object. Lesson 04 clears up after that.
+# equal images can therefore have very different targets. A network cannot be sure on which side of a line a centre
+# lies, and both cells will often claim the object. Lesson 04 clears up after that.
 #
 # And however large the box, it has one cell. Cells that are full of dog, but do not hold its centre, are taught to say
 # "nothing here".
@@ -236,9 +236,9 @@ pd.DataFrame(cells, index=["x", "y", "√w", "√h", "flag or confidence"]).T.ro
 # Three cells of 49. Keep that imbalance in mind: nearly everything that a detector is taught is "nothing here".
 #
 # Remember that $x$ and $y$ are in cells, so being 0.3 out is only 4% of the image. The dog's centre lies almost on a
-# grid line, which is why the widget above could give it to column 1. The detector's boxes are near their targets. It
-# is unsure how far down the bicycle reaches behind the dog, so the cell below claims the bicycle too, and more firmly.
-# And none of its confidences comes near 1. That is no failure, as the next section shows.
+# grid line, so a slightly different box would belong to column 1. The detector's boxes are near their targets. It is
+# unsure how far down the bicycle reaches behind the dog, so the cell below claims the bicycle too, and more firmly. And
+# none of its confidences comes near 1. That is no failure, as the next section shows.
 #
 # ## 4. Confidence
 #
@@ -515,9 +515,9 @@ check(VocDataset)
 #
 # ### Exercise: collate (4 minutes)
 #
-# A **DataLoader** fetches several items, and joins them into a **batch** with a *collate function*. Its own stacks
-# every tensor, and so fails on detection data: one image has one object, and the next has five. Stack the pixels, and
-# leave the rest as lists.
+# A **DataLoader** fetches several items, and joins them into a **batch** with a *collate function*. The default one
+# stacks every tensor, and so fails on detection data: one image has one object, and the next has five. Stack the
+# pixels, and leave the rest as lists.
 
 
 # %%

@@ -238,7 +238,8 @@ explore.nms_rounds(image, low[low.labels == detector.classes.index("horse")])
 # ### Exercise: NMS (15 minutes)
 #
 # Return row numbers, not boxes, so that the caller can pick scores and labels with them too. A loop is right here,
-# since each decision depends on the earlier ones.
+# since each decision depends on the earlier ones. But call `iou` on many boxes at once, and not pair by pair: scoring a
+# data set will run this tens of thousands of times.
 
 # %%
 iou = use("iou")

@@ -450,8 +450,8 @@ diagram("backbone_and_head")
 # Three layers: `nn.Conv2d`, `nn.BatchNorm2d(channels)` and a leaky ReLU with the slope 0.1. Give the convolution
 # `bias=False`, since batch norm would only subtract a bias again.
 #
-# With a stride of 1, pad by `kernel // 2` as before. With a larger stride, do not pad: a $3 \times 3$ window that moves
-# 3 at a time then reads exactly one cell's patches.
+# With a stride of 1, pad by `kernel // 2` as before. With a larger stride, do not pad. A cell of the grid is 3 patches
+# wide, so a $3 \times 3$ window that moves 3 at a time then reads exactly one cell's patches.
 
 
 # %%

@@ -72,7 +72,7 @@ explore.responsibility()
 # %% [markdown]
 # Confidence plays no part. Only the shape of the object decides: wide objects go to box 1, and tall ones to box 0. The
 # winner is then trained towards that object, so it becomes still likelier to win the next one like it. The paper's
-# argument is that a small accidental difference so grows into **specialisation**, with no rule that says which
+# argument is that a small accidental difference grows in this way into **specialisation**, with no rule that says which
 # predictor should take what.
 #
 # ### Exercise: responsibility (15 minutes)
@@ -465,9 +465,9 @@ check(yolo_loss)
 explore.lambdas(look, truth)
 
 # %% [markdown]
-# Before training, the no-object and class terms dwarf the rest, because they have so many outputs. After training, what
-# remains is mostly about the few predictors that have an object. Do not read a term's *value* as its influence, though.
-# Training follows the *gradient*, and the next section looks at that.
+# For the network that says 0.5 everywhere, the no-object and class terms dwarf the rest, because they have so many
+# outputs. After training, what remains is mostly about the few predictors that have an object. Do not read a term's
+# *value* as its influence, though. Training follows the *gradient*, and the next section looks at that.
 #
 # ## 8. What the gradient says
 #
@@ -506,7 +506,7 @@ plt.show()
 # %% [markdown]
 # All 98 confidences get a gradient, and are the two unbroken lines. Then, for each of three objects, four coordinates
 # of one box and 20 classes: 98 + 3 · 24 = 170. Most of the tensor is not trained by this image at all, which is one
-# reason why a detector needs so many.
+# reason why a detector needs so many images.
 #
 # ## 9. Switch a term off
 #

@@ -133,7 +133,7 @@ def new_head():
 def items_of(count, seed):
     """So many generated images, as your Dataset gives them, but with patches in place of pixels."""
     folder = get_shapes(Shapes(), count, seed)[0].path.parents[1]
-    dataset = VocDataset(folder, "val", CLASSES, 56)
+    dataset = VocDataset(folder, "val", CLASSES, 56)  # each seed has its own folder, of one split
     items = (dataset[index] for index in range(len(dataset)))
     return [(nn.functional.pixel_unshuffle(pixels, 4), *rest) for pixels, *rest in items]
 
@@ -434,7 +434,8 @@ check(train_epoch)
 #
 # </details>
 #
-# Two short functions join your parts. Read them: there is nothing else. The run takes about a minute on two CPU cores.
+# Two short functions join your parts. Read them: there is nothing else. `OneCycleLR` is the scheduler: the rate climbs
+# to 0.003 over the first tenth of the run, and then falls to almost 0. The run takes about a minute on two CPU cores.
 
 # %%
 train_epoch = use("train_epoch")
@@ -562,8 +563,7 @@ diagram("distillation")
 # ## 8. The paper's networks, on a GPU
 #
 # With a GPU you can train the two networks of lesson 05 at full size, with **your** encoder and loss. They train on the
-# 5,011 images of VOC2007 trainval, and are scored on VOC2007 test. In Colab, this lesson has asked for a GPU from its
-# start.
+# 5,011 images of VOC2007 trainval, and are scored on VOC2007 test. In Colab you have a GPU already, if one was free.
 #
 # **We have not run this part on a GPU, so we promise no time and no score.** The progress bar will give you an estimate
 # after a minute. The paper had three times as many labelled images, so expect to stay below its 52.7 and 63.4.

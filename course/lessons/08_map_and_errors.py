@@ -175,8 +175,9 @@ check(precision_recall)
 #
 # </details>
 #
-# We need a detector and a test set. Without real data, they are `shapes` and 500 cluttered images, which it finds
-# hard. With it, they are lesson 02's two detectors on VOC2007 val, which takes 20 minutes on two CPU cores,
+# We need a detector, and labelled images that it never saw. (We score on the split that VOC calls *val*. Nothing is
+# chosen by it here, so it serves as our test set.) Without real data, they are `shapes` and 500 cluttered images, which
+# it finds hard. With it, they are lesson 02's two detectors on VOC2007 val, which takes 20 minutes on two CPU cores,
 # unless an earlier lesson has run them.
 
 # %%
@@ -300,9 +301,9 @@ check(ap_area)
 # </details>
 #
 # Both methods accept any box with an IoU of 0.5, which lesson 01 showed to be quite loose. **COCO**, the benchmark that
-# followed VOC, samples 101 recalls, and averages over ten demands: IoUs of 0.5, 0.55 and so on up to 0.95. (Its
-# matching also lets a box take its second choice, so the library's figure differs a little from the one that your
-# functions give.)
+# followed VOC, samples 101 recalls, and averages over ten IoU thresholds: 0.5, 0.55 and so on up to 0.95. (Its matching
+# also lets a box take its second choice, so the library's figure differs a little from the one that your functions
+# give.)
 #
 # **Predict:** how will the three figures compare?
 
@@ -334,8 +335,8 @@ pd.DataFrame(
 # These are the same detections. So an "mAP" means nothing until you know its method, its IoU and its images. The *m*
 # is simply the **mean over the classes**, each counting the same however rare it is.
 #
-# **Predict, then move the slider.** At which demand does mAP halve? The cell first judges everything nine times, which
-# with real data takes half a minute.
+# **Predict, then move the slider.** At which IoU threshold does mAP halve? The cell first judges everything nine times,
+# which with real data takes half a minute.
 
 # %%
 explore.strictness(detections, truths)
@@ -436,7 +437,7 @@ def python(folder, *arguments):
     command = [sys.executable, "-u", "-X", "utf8", *map(str, arguments)]
     with Popen(command, cwd=folder, stdout=PIPE, stderr=STDOUT, encoding="utf-8") as process:
         for line in process.stdout:
-            if line.strip() and not line.startswith("features"):
+            if line.strip() and not line.startswith(("features", "scoring")):
                 print(line, end="")
 
 
@@ -468,7 +469,8 @@ if is_on(TRAIN, "TRAIN"):
 # over six times as many labelled images, and its backbone knew far less than ours.
 #
 # To keep the program, and to click through your detector's cells in the app, run these in the project's folder. Then
-# read `yolov1.py` from top to bottom. It is what you can now write in an empty file.
+# read `yolov1.py` from top to bottom. Apart from the glue for the backbone, the GPU and the checkpoint, it is what you
+# can now write in an empty file.
 #
 # ```sh
 # python -m yolo_teach assemble my-notebooks --out yolov1.py

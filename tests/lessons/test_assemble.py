@@ -95,7 +95,7 @@ def iou(a, b):  # a helper with an exercise's name, and another meaning
 def to_corners(boxes):
     half = iou(boxes[..., 2:], 0.5)
     corners = torch.cat([boxes[..., :2] - half, boxes[..., :2] + half], dim=-1)
-    assert centred(corners).shape == boxes.shape
+    assert open and centred(corners).shape == boxes.shape
     return corners
 
 check(to_corners)
@@ -108,7 +108,7 @@ def test_answers_come_with_their_helpers_and_constants_whatever_those_are_called
     assembly = assemble(tmp_path)
     assert assembly.own == ["to_centre", "to_corners", "Head"]
     assert "split_for_to_centre(boxes)  # é" in assembly.text
-    assert "assert to_centre(corners)" in assembly.text
+    assert "assert open and to_centre(corners)" in assembly.text
     names = {"__name__": "yolov1"}
     exec(assembly.text, names)
     assert names["S"] == 7

@@ -1,6 +1,7 @@
 """Keep the learner's answers as Python files in my_answers/, so that later lessons can run them."""
 
 import ast
+import builtins
 import inspect
 import symtable
 import textwrap
@@ -61,7 +62,9 @@ def _function_in(value: Any) -> FunctionType | None:
     """The function itself, or one of a class's own methods."""
     members = vars(value).values() if isinstance(value, type) else [value]
     functions = (inspect.unwrap(each) for each in members if isinstance(each, FunctionType))
-    return next((each for each in functions if each.__name__ != "__annotate__"), None)
+    return next(
+        (each for each in functions if isinstance(each, FunctionType) and each.__name__ != "__annotate__"), None
+    )
 
 
 def _namespace(value: Any) -> dict[str, Any] | None:
@@ -90,6 +93,8 @@ def _global_names(scope: symtable.SymbolTable) -> set[str]:
 
 def _import_or_constant(name: str, value: Any) -> str:
     """A statement that gives the name that value again. It is empty if there is no such statement."""
+    if callable(value) and inspect.unwrap(value) is getattr(builtins, name, None):  # Jupyter has its own `open`
+        return ""
     if isinstance(value, ModuleType):
         return f"import {value.__name__}" + (f" as {name}" if name != value.__name__ else "")
     if isinstance(value, torch.Tensor):
