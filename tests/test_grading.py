@@ -49,6 +49,7 @@ def test_a_forged_check_and_the_librarys_answer_earn_nothing(tmp_path):
         RATE,
     ]
     expected = {"train_step": "Wrong", "move_boxes": "Borrowed", "mirror_boxes": "Borrowed", "paper_rate": "Correct"}
+    expected |= {"augment": "Not attempted", "train_epoch": "Not attempted"}
     assert statuses(notebook(tmp_path / "x.ipynb", *cells)) == expected
 
 
@@ -79,7 +80,7 @@ def test_a_class_gets_a_table_and_a_csv_whatever_its_notebooks_do(tmp_path, caps
     notebook(tmp_path / "=class" / "ann.ipynb", RATE, "import os; os._exit(3)", MIRROR)
     (tmp_path / "=class" / "bob.ipynb").write_text("{")
     assert main(["grade", "=class", "--csv", "marks.csv"]) == 1
-    assert " 1 of  4" in capsys.readouterr().out
+    assert " 1 of  6" in capsys.readouterr().out
     with (tmp_path / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert {row["notebook"][:2] for row in rows} == {"'="}  # which a spreadsheet does not run
