@@ -12,6 +12,7 @@ from IPython.display import display
 from yolo_teach.lessons import (
     budget,
     check,
+    get_art,
     get_data,
     get_results,
     get_shapes,
@@ -91,8 +92,24 @@ show_row(
 explore.filters(yolo_teach.photo("person"), photo_detectors)
 
 # %% [markdown]
-# That was fun, and it proves nothing. One image can be found to support any claim, and a single score is no measure
-# of anything. For evidence we need a labelled test set.
+# Filters are not art, so here is a gallery: four centuries, from a Renaissance portrait to a Japanese print and an
+# abstract with nobody in it. The boxes are those of `person` that score above 0.15.
+#
+# **Predict:** is a man made of books a person? Will any detector see one in the abstract?
+
+# %%
+gallery = get_art()
+for artists in (list(gallery)[:4], list(gallery)[4:]):
+    for model, detector in photo_detectors.items():
+        works = [gallery[each] for each in artists]
+        people = [detector.run(each).detections(0.15, classes=["person"]) for each in works]
+        print(model)
+        show_row(list(map(draw_detections, works, people, [330] * 4)), artists, 230)
+
+# %% [markdown]
+# That was fun, and it proves nothing. One image can be found to support any claim, and a single score is no measure of
+# anything. These works are also famous, so the backbone may well have seen them. For evidence we need a labelled test
+# set. People-Art has one, with Cubism and cartoons among its styles.
 #
 # ## 2. Measure it
 #
@@ -509,3 +526,5 @@ if is_on(REAL_DATA):
 #
 # `bootstrap` and `best_f1` are in `yolo_teach/analysis.py`. Lesson 10 sets the images moving, and goes looking for
 # YOLO's limits.
+#
+# *The works of art are in the public domain, and are credited in `yolo_teach/lessons/art/CREDITS.md`.*

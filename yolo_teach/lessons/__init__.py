@@ -3,6 +3,7 @@
 from .diagrams import diagram
 from .material import (
     budget,
+    get_art,
     get_data,
     get_folder,
     get_parts,
@@ -20,6 +21,7 @@ __all__ = [
     "cell_explorer",
     "check",
     "diagram",
+    "get_art",
     "get_data",
     "get_folder",
     "get_parts",

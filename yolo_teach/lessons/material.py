@@ -11,7 +11,7 @@ from ..boxes import Truth
 from ..data.check import check_dataset
 from ..data.dataset import Dataset
 from ..data.download import BY_HAND, SOURCES, download, is_whole
-from ..data.images import PHOTOS, photo
+from ..data.images import PHOTOS, photo, read_picture
 from ..data.locations import data_home
 from ..data.reading import read_dataset
 from ..data.shapes import Shapes
@@ -52,6 +52,13 @@ def _photos() -> Dataset:
 def labelled_photo(name: str) -> tuple[Image.Image, Truth]:
     """A bundled photo and its model-labelled objects, numbered as VOC's classes."""
     return photo(name), {sample.path.stem: sample.truth for sample in _photos()}[name]
+
+
+def get_art() -> dict[str, Image.Image]:
+    """Eight works of art, by their artists' names, the oldest first."""
+    artists = ("Leonardo", "Bruegel", "Arcimboldo", "Hokusai", "Van Gogh", "Renoir", "Cassatt", "Kandinsky")
+    folder = Path(__file__).with_name("art")
+    return {name: read_picture(folder / f"{name.lower().replace(' ', '-')}.jpg") for name in artists}
 
 
 def get_data(name: str, split: str | None, style: str | None = None) -> Dataset:
