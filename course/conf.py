@@ -4,7 +4,7 @@ project = html_title = "yolo_teach"
 extensions = ["myst_nb"]
 root_doc = "course/index"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "course/*.md", "course/notes/*", "course/solved/*"]
-include_patterns += ["yolo_teach/*/CREDITS.md"]
+include_patterns += ["yolo_teach/*/CREDITS.md", "yolo_teach/lessons/art/CREDITS.md"]
 exclude_patterns = [".*", "course/site", "course/work", "course/jupyter_execute", "my-notebooks", "runs"]
 nb_execution_mode = "off"
 myst_enable_extensions = ["dollarmath"]
