@@ -509,12 +509,17 @@ head = experiment(parts, "One shape")
 
 
 # %%
-def predict(image, head=head):
+from functools import partial
+
+
+def predict(head, image):
     return head(backbone(to_pixels(image)[None]))[0].detach()
 
 
 sample = test[0]
-explore.two_objects(predict, yolo_teach.read_picture(sample.path), sample.truth.boxes[0])
+explore.two_objects(
+    partial(predict, head), yolo_teach.read_picture(sample.path), sample.truth.boxes[0]
+)
 
 # %% [markdown]
 # With two shapes of similar size, the box takes in parts of both and fits neither. This head never saw two shapes, but
@@ -559,7 +564,7 @@ if is_on(REAL_DATA):
         draw_boxes(
             each,
             {
-                "guess": predict(each, raccoon_head) * torch.tensor(each.size * 2),
+                "guess": predict(raccoon_head, each) * torch.tensor(each.size * 2),
                 "ground truth": raccoon_test[k].truth.boxes,
             },
             320,

@@ -397,9 +397,10 @@ pd.DataFrame(
 ).round(1)
 
 # %% [markdown]
-# With real data, NMS is worth NMSGAIN. That agrees with the paper's comparison, and the two losses suggest why. Faster
-# R-CNN is *trained* to give a high score to every proposal that overlaps an object well, and leaves the duplicates to
-# NMS. YOLO's loss gives each object to one box and pushes all the others down, so it does much of NMS's work itself.
+# With real data, NMS is worth 8.5 points to our YOLO, `one-stage`, and over 40 to the two-stage detector. That agrees
+# with the paper's comparison, and the two losses suggest why. Faster R-CNN is *trained* to give a high score to every
+# proposal that overlaps an object well, and leaves the duplicates to NMS. YOLO's loss gives each object to one box and
+# pushes all the others down, so it does much of NMS's work itself.
 #
 # Our YOLO still gains more than the paper's 2 to 3 points. It differs from the paper's in its network, its data and its
 # training, and we have not tested which of those is the cause.

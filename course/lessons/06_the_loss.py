@@ -137,7 +137,8 @@ pd.DataFrame(
 ).round(2)
 
 # %% [markdown]
-# SPECIALISE
+# In these cells predictor 1 draws the larger boxes, although nothing told it to. That fits the paper's argument. It is
+# one run and four photos, though, and with another seed the roles could be swapped.
 #
 # ## 2. The centre term
 #

@@ -401,7 +401,19 @@ if is_on(REAL_DATA):
         print(f"{model:<18} keeps {art / max(photos, 1e-9):.0%} of its VOC score on People-Art")
 
 # %% [markdown]
-# ARTTEXT
+# With real data, this is what comes out.
+#
+# **On art, the two heads are level.** On photos our two-stage detector leads by 7 points. On People-Art that lead is
+# gone: YOLO is ahead by 1.9, with an interval that includes 0. Over three seeds of each, the means are 59.4 for YOLO
+# and 59.6 for the other. So YOLO does lose less, as in the paper, but nothing here resembles the paper's collapse of
+# R-CNN. Two stages as such are not what made it fragile. The Cubism images are too few to tell the two apart.
+#
+# **The backbone matters far more.** The same YOLO head on ResNet-18 is 21 points worse on photos, and 25 worse on
+# People-Art.
+#
+# Two cautions. ResNet-18 is also a smaller network, so we have not separated *more varied images* from *more capacity*.
+# And "keeps 95%" compares two different test sets, whose people differ in their size and their crowding as well as in
+# their style. Use it to compare the detectors, and not as the cost of art.
 #
 # An interval covers only the luck of the *test* images. Another seed would move a detector's score too, which is why
 # papers train several.

@@ -44,7 +44,7 @@ def test_a_damaged_file_is_refused(tiny, tmp_path, damage):
     [
         ({"format": 99}, "newer yolo_teach"),
         ({"classes": ["one"]}, "1 class names for 2"),
-        ({"grid": {"S": 4, "B": 2, "C": 2}}, "damaged"),
+        ({"grid": {"S": 3, "B": 3, "C": 2}}, "damaged"),
         ({"design": {"size": 10**6, "backbone": "x"}}, "input size"),
         ({"design": {"size": 96, "backbone": "hf-hub:someone/something"}}, "not the full name"),
     ],
