@@ -42,7 +42,7 @@ def test_a_threshold_out_of_range_is_refused(tiny):
 
 def test_broken_weights_are_an_error_and_not_an_empty_answer(tiny):
     detector = tiny()
-    detector.network.body.output.bias.data[0] = torch.nan
+    detector.network.body[-1].bias.data[0] = torch.nan
     with pytest.raises(yolo_teach.InputError, match="not finite"):
         detector(yolo_teach.photo())
 

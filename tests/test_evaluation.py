@@ -51,6 +51,6 @@ def test_kept_outputs_are_used_only_for_the_same_weights_and_images(tiny, voc_fo
         patch.setattr(detector, "predict", None)
         assert torch.equal(run_on(detector, val, folder).outputs[3].tensor, first.outputs[3].tensor)
     run_on(detector, read_dataset(voc_folder, "train"), folder)
-    detector.network.body.output.bias.data += 0.1
+    detector.network.body[-1].bias.data += 0.1
     assert not torch.equal(run_on(detector, val, folder).outputs[3].tensor, first.outputs[3].tensor)
     assert len(list(folder.iterdir())) == 3

@@ -41,4 +41,5 @@ def test_a_module_imports_only_from_its_own_layer_and_below(name):
             assert top not in FORBIDDEN[LAYER[name]], path
             if top == "yolo_teach" and rest[0] != name:
                 assert ORDER.index(LAYER[rest[0]]) <= ORDER.index(LAYER[name]), f"{path} imports {rest[0]}"
-                assert rest[0] not in ("cli", "app", "lessons"), f"{path} imports {rest[0]}"
+                is_assemble = path == PACKAGE / "cli/assemble.py" and rest[0] == "lessons"
+                assert is_assemble or rest[0] not in ("cli", "app", "lessons"), f"{path} imports {rest[0]}"

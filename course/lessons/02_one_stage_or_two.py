@@ -36,6 +36,8 @@ show_row(
 )
 
 # %% [markdown]
+# This YOLO does not show the dog, whose box it scores too low. One photo is an anecdote, so we will measure.
+#
 # Lesson 01 ended with a network that can draw only one box. Before YOLO, the way to find many objects was to turn
 # detection into classification: cut out region after region, and ask of each what it shows. In about **85 minutes** you
 # will be able to

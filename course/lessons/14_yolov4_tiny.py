@@ -373,7 +373,14 @@ show_row([draw_rankings(ranked["v4-tiny"])], ["v4-tiny, class by class"], 340)
 pd.DataFrame(rows).T.rename_axis(f"{name}, test")
 
 # %% [markdown]
-# TABLETEXT
+# They do not. On the real vehicles, the three versions with anchors are within a point of each other, and v1 is about 8
+# points lower, with an interval that overlaps theirs. Most of these objects are large, so finer grids may have little
+# to add. Ten epochs on a few hundred photos are also far from the long runs for which these designs were made.
+#
+# **Do not conclude that anchors are worth 8 points.** List what else differed. The recipe was made for anchors. Under
+# v1's head the backbone learns at a third of the others' rate. The heads differ in size, and are small ones in each
+# version's manner, not the published networks. And each row is one run, whose interval covers the choice of test images
+# but not the seed. An ablation that could settle it would change the box predictors alone, over several seeds.
 #
 # ## What you have disproved
 #
