@@ -31,3 +31,11 @@ def test_feature_maps_show_the_channels_that_vary_most():
     among_flat_ones = torch.cat([torch.ones(3, 5, 5), lively])
     drawn = [draw_feature_maps([each]).crop((200, 0, 900, 140)) for each in (lively, among_flat_ones, lively.flip(2))]
     assert drawn[0] == drawn[1] != drawn[2]
+
+
+def test_the_alt_text_reaches_the_notebook(monkeypatch):
+    shown = []
+    monkeypatch.setattr("IPython.display.display", shown.append)
+    diagram("roi_pooling")
+    _, metadata = shown[0]._repr_mimebundle_()
+    assert metadata["image/png"]["alt"] == DIAGRAMS["roi_pooling"].description

@@ -15,4 +15,5 @@ def diagram(name: str) -> None:
         raise InputError(f"no diagram is named {name!r}; there are: {', '.join(DIAGRAMS)}")
     file = io.BytesIO()
     DIAGRAMS[name].draw().finished().quantize(256).save(file, "PNG")
-    ipython.display(ipython.Image(file.getvalue(), width=860, alt=DIAGRAMS[name].description))
+    alt_text = {"alt": DIAGRAMS[name].description}  # as metadata, since Colab's IPython has no argument for it
+    ipython.display(ipython.Image(file.getvalue(), width=860, metadata=alt_text))
