@@ -16,6 +16,7 @@ import yolo_teach
 from yolo_teach.analysis import error_shares
 from yolo_teach.evaluation import run_on
 from yolo_teach.inference.model import to_input
+from yolo_teach.metrics import mean_average_precision
 from yolo_teach.presets import RECIPES
 
 NAMES = ("one-stage", "two-stage")
@@ -27,12 +28,13 @@ def scores(name: str, seed: int, out: Path) -> dict[str, float]:
     detector = yolo_teach.load(folder)
     val = run_on(detector, yolo_teach.read_dataset("voc2007", "val"))
     art = run_on(detector, yolo_teach.read_dataset("people-art", "test"))
-    on_val = val.score()
+    detections = val.detections()
+    on_val = mean_average_precision(detections, val.truths)
     fractions = {
         "mAP on val": on_val.mean_ap,
         "AP of person on val": on_val.ap["person"],
         "AP of person on People-Art": art.score().ap["person"],
-        **error_shares(val.detections(), val.truths),
+        **error_shares(detections, val.truths),
     }
     seconds = pd.Series([row["seconds"] for row in history]).diff().median()  # the first epoch also runs the backbone
     return {**{key: 100 * value for key, value in fractions.items()}, "minutes": len(history) * seconds / 60}

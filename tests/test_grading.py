@@ -101,7 +101,7 @@ def test_lessons_adds_what_is_missing_and_never_overwrites(tmp_path):
     first.write_text("my answers")
     second.unlink()
     assert main(["lessons", str(folder)]) == 0
-    assert (first.read_text(), code_cells(second)) == ("my answers", code_cells(notebooks()[1]))
+    assert (first.read_text(), second.read_bytes()) == ("my answers", notebooks()[1].read_bytes())
     assert len(list(folder.iterdir())) == 15
 
 

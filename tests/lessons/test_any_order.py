@@ -10,7 +10,6 @@ import pytest
 from yolo_teach.lessons.workbook import EXERCISES
 
 LESSONS = sorted(Path(__file__).parents[2].glob("course/lessons/*.py"))
-SCOPES = ast.FunctionDef | ast.Lambda | ast.ListComp | ast.DictComp | ast.SetComp | ast.GeneratorExp
 
 
 def events(node):
@@ -18,15 +17,14 @@ def events(node):
     match node:
         case ast.Name(name, context):
             yield "reads" if isinstance(context, ast.Load) else "writes", name
-        case ast.ClassDef(name=name) | ast.FunctionDef(name=name) if not hasattr(node, "entered"):
-            node.entered = True
-            yield from events(node)
+        case ast.FunctionDef(name=name):
+            yield from from_outside(node)
             yield "writes", name
-        case _ if isinstance(node, SCOPES):
-            inner = [each for child in ast.iter_child_nodes(node) for each in events(child)]
-            own = {name for kind, name in inner if kind == "writes"}
-            own |= {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
-            yield from ((kind, name) for kind, name in inner if name not in own)
+        case ast.ClassDef(name=name):
+            yield from inside(node)
+            yield "writes", name
+        case ast.Lambda() | ast.ListComp() | ast.DictComp() | ast.SetComp() | ast.GeneratorExp():
+            yield from from_outside(node)
         case ast.Assign(targets, value):
             yield from (each for child in (value, *targets) for each in events(child))
         case ast.For(target, values, body):
@@ -34,7 +32,19 @@ def events(node):
         case ast.AugAssign(ast.Name(name), _, value):
             yield from (*events(value), ("reads", name), ("writes", name))
         case _:
-            yield from (each for child in ast.iter_child_nodes(node) for each in events(child))
+            yield from inside(node)
+
+
+def inside(node):
+    return [each for child in ast.iter_child_nodes(node) for each in events(child)]
+
+
+def from_outside(scope):
+    """The events of a function or a comprehension, without those of its own names."""
+    inner = inside(scope)
+    own = {name for kind, name in inner if kind == "writes"}
+    own |= {each.arg for each in ast.walk(scope) if isinstance(each, ast.arg)}
+    return [(kind, name) for kind, name in inner if name not in own]
 
 
 def redefined(source):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,16 +27,16 @@ def copy_lessons(folder: Path) -> Copies:
 
     copies = Copies([], [])
     for source in notebooks():
-        notebook = json.loads(read_text(source))
         edition = _edition(source)
         earlier = own.get(source.stem, [])
         target = folder / (f"{source.stem}.{edition}.ipynb" if earlier else source.name)
         if os.path.lexists(target) or edition in map(_edition, earlier):
             continue
-        for path in earlier:  # the latest comes last, and wins
-            _carry_answers(path, notebook, exercises()[source.stem])
         with atomically(target) as partial:
-            partial.write_text(json.dumps(notebook, indent=1, ensure_ascii=False), encoding="utf-8")
+            if earlier:
+                partial.write_text(_with_answers(source, earlier), encoding="utf-8")
+            else:
+                shutil.copyfile(source, partial)
         (copies.renewed if earlier else copies.added).append(target)
     return copies
 
@@ -45,10 +46,15 @@ def _edition(path: Path) -> str | None:
     return json.loads(read_text(path, max_megabytes=200)).get("metadata", {}).get("yolo_teach", {}).get("edition")
 
 
-def _carry_answers(old: Path, notebook: dict, names: list[str]) -> None:
-    """Each exercise's cell that the learner has worked on takes the place of the blank one, with all that is in it."""
-    for source in code_cells(old):
-        attempted = functions_in(source) & set(names) if "raise NotImplementedError" not in source else set()
+def _with_answers(source: Path, earlier: list[Path]) -> str:
+    """The lesson's text. Each exercise's cell that the learner has worked on takes the place of the blank one."""
+    notebook = json.loads(read_text(source))
+    old_cells = [code for path in earlier for code in code_cells(path)]  # the latest comes last, and wins
+    for code in old_cells:
+        if "raise NotImplementedError" in code:
+            continue
+        attempted = functions_in(code) & set(exercises()[source.stem])
         for cell in notebook["cells"]:
             if cell["cell_type"] == "code" and attempted & functions_in("".join(cell["source"])):
-                cell["source"] = source
+                cell["source"] = code
+    return json.dumps(notebook, indent=1, ensure_ascii=False)

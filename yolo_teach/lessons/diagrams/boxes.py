@@ -5,7 +5,7 @@ import torch
 from ...boxes import area, intersection, iou
 from ...metrics import average_precision, envelope, precision_recall
 from ...plots.charts import BLUE, GREEN, GREY, ORANGE, RED
-from .sketch import PURPLE, Sketch, described
+from .sketch import DARK_ORANGE, PURPLE, Sketch, described
 
 
 def _placed(box: torch.Tensor, x: float, y: float, scale: float) -> list[float]:
@@ -24,7 +24,7 @@ def intersection_over_union() -> Sketch:
         sketch.rectangle(_placed(a, x, 2, 3.6), BLUE, zorder=3)
         sketch.rectangle(_placed(b, x, 2, 3.6), ORANGE, zorder=3)
         sketch.text(x + 2.5, 4.5, "a", BLUE, 15, weight="bold")
-        sketch.text(x + 19.3, 17.8, "b", "#a06a00", 15, weight="bold")
+        sketch.text(x + 19.3, 17.8, "b", DARK_ORANGE, 15, weight="bold")
     shaded = {"facecolor": "#c4e8de", "linewidth": 0}
     sketch.rectangle(_placed(torch.cat([b[:2], a[2:]]), 4, 2, 3.6), GREEN, 1, **shaded)
     for box in (a, b):

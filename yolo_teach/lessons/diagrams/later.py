@@ -4,7 +4,7 @@ import torch
 from torch.nn.functional import pixel_unshuffle
 
 from ...plots.charts import BLUE, GREEN, GREY, ORANGE
-from .sketch import PURPLE, Sketch, described
+from .sketch import DARK_ORANGE, PURPLE, Sketch, described
 
 
 @described
@@ -24,7 +24,7 @@ def anchor_offsets() -> Sketch:
         sketch.rectangle(torch.cat([centre - half, centre + half]).tolist(), colour, linestyle=line, zorder=3)
         sketch.dot(float(centre[0]), float(centre[1]), colour)
     sketch.text(25, 29, "anchor: all t = 0", BLUE, weight="bold")
-    sketch.text(28, 5.5, "predicted box", "#a06a00", weight="bold")
+    sketch.text(28, 5.5, "predicted box", DARK_ORANGE, weight="bold")
     x, y = t[:2].sigmoid().tolist()
     wider, taller = t[2:].exp().tolist()
     lines = [
@@ -67,7 +67,7 @@ def residual_block() -> Sketch:
     sketch = Sketch(19)
     first, *_, plus, _ = sketch.chain(13, 8, [*blocks, ("add", ORANGE), ("x + F(x)\n256 channels", GREY)])
     sketch.arrow((first, 9), (first, 5), (plus, 5), (plus, 9), colour=ORANGE)
-    sketch.text((first + plus) / 2, 2.7, "shortcut: x, unchanged", "#a06a00", weight="bold")
+    sketch.text((first + plus) / 2, 2.7, "shortcut: x, unchanged", DARK_ORANGE, weight="bold")
     return sketch
 
 
@@ -106,6 +106,6 @@ def csp_stage() -> Sketch:
     sketch = Sketch(24)
     a, _, b, _, inner, _, outer = sketch.chain(13, 8, blocks)
     sketch.arrow((a, 9), (a, 5), (outer, 5), (outer, 9), colour=ORANGE)
-    sketch.text(50, 2.7, "across the whole stage", "#a06a00", weight="bold")
+    sketch.text(50, 2.7, "across the whole stage", DARK_ORANGE, weight="bold")
     sketch.arrow((b, 17), (b, 21), (inner, 21), (inner, 17))
     return sketch

@@ -13,6 +13,7 @@ from ...plots.charts import BLUE, GREY, to_image
 
 INK = "#1a1a1a"
 PURPLE = "#8f5bb5"
+DARK_ORANGE = "#a06a00"  # for text: the charts' orange is too pale to read on white
 Point = tuple[float, float]
 
 
