@@ -344,7 +344,7 @@ regions = two_stage.run(image)  # one pass, with both stages' results kept
 explore.proposals(image, regions, truth)
 
 # %% [markdown]
-# About a dozen proposals cover the objects, which hundreds of windows did not, because proposals come in all shapes.
+# The first four proposals cover the objects, which hundreds of windows did not, because proposals come in all shapes.
 # They carry no class. The second stage names each region or calls it background, and also moves its edges. Many
 # proposals are variations on one object, and the second stage corrects them towards the same box.
 #

@@ -518,12 +518,11 @@ print("On images that it never saw:", yolo_teach.evaluate(detector, get_data("sh
 #
 # ## 7. What the backbone is worth
 #
-# Shapes can be learned from random weights in minutes. Photos cannot: VOC2007's training set has 2,501 images, and a
-# network with millions of weights learns those by heart long before it learns to see. So detectors start from a
-# backbone that has learned elsewhere.
+# Shapes can be learned from random weights in minutes. Photos are far more varied, and VOC2007's training set has only
+# 2,501 of them. So detectors, the paper's included, start from a backbone that has learned elsewhere.
 #
-# Here is an ablation of that choice. Your head was trained twice, on the same images and with the same recipe. Only the
-# frozen backbone differs.
+# Here is an ablation of that choice. Your head was trained twice, on the same images and with the same recipe. The
+# frozen backbone differs, and with it the shape of the map that the head reads.
 #
 # | Model | Backbone | It learned from |
 # |---|---|---|
@@ -547,7 +546,7 @@ if is_on(REAL_DATA):
 # %% [markdown]
 # ResNet-18 gives 46.0 mAP, and DINOv2 68.5. That gap is over five times the one between one stage and two in lesson 02.
 # The two backbones also differ in their architecture, their size and their maps' resolution, so this does not say
-# *which* of those matters. It does say that a detector's score is largely not the merit of its head. Remember that
+# *which* of those matters. It does say that the backbone alone can move a score by over 20 points. Remember that
 # whenever a paper compares detectors with different backbones.
 #
 # What if your network has no pretrained weights, as Fast YOLO has none? You can pretrain it as a classifier, as the
@@ -569,7 +568,7 @@ diagram("distillation")
 # **We have not run this part on a GPU, so we promise no time and no score.** The progress bar will give you an estimate
 # after a minute. The paper had three times as many labelled images, so expect to stay below its 52.7 and 63.4.
 #
-# | | Starts from | Space for its runs |
+# | | Starts from | Space for its runs, estimated |
 # |---|---|---|
 # | Fast YOLO | distillation from DINOv2, on the same images | 2 GB |
 # | YOLO | Darknet's 20 convolutions, pretrained on ImageNet (90 MB) | 7 GB |

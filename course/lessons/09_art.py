@@ -406,7 +406,8 @@ if is_on(REAL_DATA):
 # **On art, the two heads are level.** On photos our two-stage detector leads by 7 points. On People-Art that lead is
 # gone: YOLO is ahead by 1.9, with an interval that includes 0. Over three seeds of each, the means are 59.4 for YOLO
 # and 59.6 for the other. So YOLO does lose less, as in the paper, but nothing here resembles the paper's collapse of
-# R-CNN. Two stages as such are not what made it fragile. The Cubism images are too few to tell the two apart.
+# R-CNN. So a two-stage detector need not be fragile, at least on this backbone. Why R-CNN was, we have not tested. The
+# Cubism images are too few to tell the two apart.
 #
 # **The backbone matters far more.** The same YOLO head on ResNet-18 is 21 points worse on photos, and 25 worse on
 # People-Art.
