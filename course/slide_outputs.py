@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from html import escape
+from itertools import zip_longest
 
 from bs4 import BeautifulSoup
 from nbformat import NotebookNode
@@ -15,17 +16,16 @@ ROWS = 12  # of a table or of printed text on one slide
 
 def pieces_of_outputs(outputs: Sequence[NotebookNode]) -> list[Piece]:
     shown: list[Piece] = []
-    captions: list[str] = []
-    for place, output in enumerate(outputs):
+    caption = ""
+    for output, following in zip_longest(outputs, outputs[1:], fillvalue=NotebookNode()):
         html = output.get("data", {}).get("text/html")
         if image := _image(output):
-            caption = f"<p>{escape(captions.pop(0))}</p>" if captions else ""
             shown.append(Piece(caption + image, LINES))
+            caption = ""
         elif html is None:
             lines = _printed(output)
-            images = [each for each in outputs[place:] if _image(each)]
-            if len(lines) == len(images) > 1:  # the solved edition joins the lines that were printed between images
-                captions = lines
+            if len(lines) == 1 and _image(following):
+                caption = f"<p>{escape(lines[0])}</p>"
             else:
                 shown += [Piece(f"<pre>{escape('\n'.join(each))}</pre>", 1 + 0.8 * len(each)) for each in _parts(lines)]
         elif html.startswith("<img"):  # a diagram

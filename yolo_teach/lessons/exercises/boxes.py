@@ -6,7 +6,7 @@ from torch import Generator, Tensor
 from ... import boxes as library
 from ...boxes import area, intersection
 from ..exercise import Cases, exercise
-from .gradients import in_training
+from .gradients import taking_gradients
 from .inputs import floats, pick, random_boxes
 
 
@@ -36,7 +36,7 @@ def _join(a: Tensor, b: Tensor) -> Tensor:
             lambda b: to_centre(b).movedim(-1, 0)
         ),
     },
-    observe=in_training(must_pass_gradients=False),
+    observe=taking_gradients,
 )
 def to_centre(boxes: Tensor) -> Tensor:
     return library.xyxy_to_cxcywh(boxes)
@@ -57,7 +57,7 @@ def _centre_boxes(generator: Generator) -> Cases:
         ),
         "the order is x1, x2, y1, y2. It should be x1, y1, x2, y2.": (lambda b: to_corners(b)[..., [0, 2, 1, 3]]),
     },
-    observe=in_training(must_pass_gradients=False),
+    observe=taking_gradients,
 )
 def to_corners(boxes: Tensor) -> Tensor:
     return library.cxcywh_to_xyxy(boxes)
@@ -128,7 +128,7 @@ def _sides(a: Tensor, b: Tensor) -> Tensor:
             lambda a, b: intersection(a, b) / (area(a) + area(b) - intersection(a, b) + 1e-06)
         ),
     },
-    observe=in_training(must_pass_gradients=False),
+    observe=taking_gradients,
 )
 def iou(a: Tensor, b: Tensor) -> Tensor:
     return library.iou(a, b)

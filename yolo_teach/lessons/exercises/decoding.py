@@ -9,7 +9,7 @@ from torchvision import ops
 from ...boxes import iou, xyxy_to_cxcywh
 from ...grid import Grid
 from ..exercise import Cases, exercise
-from .gradients import in_training
+from .gradients import taking_gradients
 from .inputs import floats, near, pick, random_boxes, whole
 
 
@@ -43,7 +43,7 @@ def _cells(coordinates: Tensor) -> Tensor:
             lambda c: decode_boxes(c).clamp(0, 1)
         ),
     },
-    observe=in_training(must_pass_gradients=False),
+    observe=taking_gradients,
 )
 def decode_boxes(coordinates: Tensor) -> Tensor:
     return Grid(coordinates.shape[-3]).unit_boxes(coordinates)

@@ -27,19 +27,19 @@ def with_gradients(*names: str) -> Function:
     return observe
 
 
-def in_training(must_pass_gradients: bool = True) -> Function:
-    """Observe the result alone, but also make sure that the function takes a first argument that has gradients."""
+def taking_gradients(function: Function, first: Tensor, *rest: Any) -> Any:
+    """Observe the result, and make sure that the function also takes a first argument that has gradients."""
+    result = function(first, *rest)
+    try:
+        function(first.clone().requires_grad_(), *rest)
+    except RuntimeError as error:
+        raise TypeError(NO_GRADIENT) from error
+    return result
 
-    def observe(function: Function, first: Tensor, *rest: Any) -> Any:
-        result = function(first, *rest)
-        if not isinstance(result, Tensor):
-            return result
-        try:
-            again = function(first.clone().requires_grad_(), *rest)
-            if must_pass_gradients:
-                again.sum().backward()
-        except RuntimeError as error:
-            raise TypeError(NO_GRADIENT) from error
-        return result
 
-    return observe
+def passing_gradients(function: Function, first: Tensor, *rest: Any) -> Any:
+    """The same, and gradients must flow through it, whatever their values."""
+    result = taking_gradients(function, first, *rest)
+    if isinstance(result, Tensor) and not function(first.clone().requires_grad_(), *rest).requires_grad:
+        raise TypeError(NO_GRADIENT)
+    return result

@@ -8,7 +8,7 @@ from ... import loss as library
 from ...boxes import iou, xyxy_to_cxcywh
 from ...grid import Grid
 from ..exercise import Cases, Function, exercise
-from .gradients import in_training, with_gradients
+from .gradients import taking_gradients, with_gradients
 from .inputs import floats, random_boxes
 
 
@@ -58,7 +58,7 @@ def _marked(winner: Tensor, boxes: Tensor, occupied: Tensor) -> Tensor:
             lambda b, t, o: _nearest(b, t, o, lambda each: each)
         ),
     },
-    observe=in_training(must_pass_gradients=False),
+    observe=taking_gradients,
 )
 def responsible(boxes: Tensor, true_boxes: Tensor, occupied: Tensor) -> Tensor:
     return _marked(library.responsible_predictor(boxes, true_boxes), boxes, occupied)

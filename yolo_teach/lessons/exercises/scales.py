@@ -8,7 +8,7 @@ from ...boxes import iou
 from ...darknet.project import schedule
 from ..exercise import Cases, exercise
 from .anchors import shape_iou
-from .gradients import in_training
+from .gradients import passing_gradients
 from .inputs import flags, floats, near, pick, random_boxes
 
 ANCHORS = floats([10, 13], [16, 30], [33, 23], [30, 61], [62, 45], [59, 119], [116, 90], [156, 198], [373, 326])
@@ -60,7 +60,7 @@ def _logits(generator: Generator) -> Cases:
             lambda z, y: -independent_loss(z, y)
         ),
     },
-    observe=in_training(),
+    observe=passing_gradients,
 )
 def independent_loss(logits: Tensor, targets: Tensor) -> Tensor:
     return binary_cross_entropy_with_logits(logits, targets, reduction="sum")

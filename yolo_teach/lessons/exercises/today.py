@@ -6,7 +6,7 @@ from torchvision.ops import sigmoid_focal_loss
 
 from ...boxes import iou
 from ..exercise import Cases, exercise
-from .gradients import in_training, with_gradients
+from .gradients import passing_gradients, with_gradients
 from .inputs import flags, floats, near, random_boxes, whole
 
 
@@ -55,7 +55,7 @@ def _distances(generator: Generator) -> Cases:
             lambda d, p: box_from_distances(d[..., [0, 2, 1, 3]], p)
         ),
     },
-    observe=in_training(),
+    observe=passing_gradients,
 )
 def box_from_distances(distances: Tensor, points: Tensor) -> Tensor:
     return points.repeat(1, 2) + distances * floats(-1, -1, 1, 1)

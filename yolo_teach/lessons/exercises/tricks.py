@@ -8,7 +8,7 @@ from torch import Generator, Tensor, nn
 
 from ...boxes import area, intersection, iou, xyxy_to_cxcywh
 from ..exercise import Cases, exercise
-from .gradients import in_training
+from .gradients import passing_gradients
 from .inputs import floats, near, random_boxes
 
 
@@ -73,7 +73,7 @@ def _ciou(box: Tensor, truth: Tensor, formula: Any) -> Tensor:
         "v is not multiplied by α.": (lambda b, t: _ciou(b, t, lambda i, d, a, v: i - d - v)),
         "you gave the loss, 1 − CIoU. Give the CIoU.": (lambda b, t: 1 - ciou(b, t)),
     },
-    observe=in_training(),
+    observe=passing_gradients,
 )
 def ciou(box: Tensor, truth: Tensor) -> Tensor:
     overlap, distance, alpha, v = ciou_parts(box, truth)
