@@ -85,7 +85,7 @@ def linked(text: str, folder: Path) -> str:
     address = repository()
     up = "../" * len(folder.relative_to(ROOT).parts)
     root = f"{address}/blob/main/" if address.startswith("https://github.com/") else up
-    return PROJECT_FILE.sub(rf"[`\1`]({root}\1)", text)
+    return PROJECT_FILE.sub(rf"[\1]({root}\1)", text)
 
 
 def edition(source: Path, solved: bool) -> NotebookNode:

@@ -473,8 +473,8 @@ explore.lambdas(look, truth)
 # ### Exercise: find the three bugs (8 minutes)
 #
 # You will read more detection code than you write. The function below has four of the five terms, for a list of $K$
-# cells. It runs, and a network trained with it does learn something. It also has three mistakes that are common in YOLO
-# tutorials. Copy its body into `mended_loss`, and mend them. The check tells you how many are left.
+# cells. It runs, and looks plausible. It also has three mistakes that are common in YOLO tutorials. Copy its body into
+# `mended_loss`, and mend them. The check tells you how many are left.
 
 # %%
 from torch.nn.functional import one_hot

@@ -19,18 +19,19 @@ NOT_TERMS = ("epoch", "loss", "dropped_boxes", "learning_rate", "seconds")
 def draw_curves(history: list[dict[str, Any]]) -> Image.Image:
     """`history` is what `train` returns, and what it passes to `on_epoch`."""
     figure = Figure(figsize=(10, 3.6), dpi=96, layout="constrained")
-    losses, scores = figure.subplots(1, 2, sharex=True)
+    score = next(name for name in SCORES if name in history[0])
+    epochs, values = _series(history, score)
+    losses = figure.add_subplot(1, 2 if values else 1, 1)  # a run may have no validation set
     for term in (name for name in history[0] if name not in (*SCORES, *NOT_TERMS)):
         losses.plot(*_series(history, term), ".-", color=TERMS.get(term), label=term.replace("_", " "))
     losses.set(title="Loss terms in training", ylabel="loss", yscale="log")
     losses.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
 
-    score = next(name for name in SCORES if name in history[0])
-    epochs, values = _series(history, score)
-    scores.plot(epochs, [100 * value for value in values], ".-", color="black", clip_on=False, in_layout=False)
-    latest = f"{100 * values[-1]:.1f}" if values else "not scored"
-    scores.set(title=f"Validation set: {latest}", ylabel=SCORES[score], ylim=(0, 100))
-    for axes in (losses, scores):
+    if values:
+        scores = figure.add_subplot(1, 2, 2, sharex=losses)
+        scores.plot(epochs, [100 * value for value in values], ".-", color="black", clip_on=False, in_layout=False)
+        scores.set(title=f"Validation set: {100 * values[-1]:.1f}", ylabel=SCORES[score], ylim=(0, 100))
+    for axes in figure.axes:
         axes.set_xlabel("epoch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         axes.grid(alpha=0.3)

@@ -32,8 +32,8 @@ STYLE = """<style>
 .yt-report .matrix .turned {writing-mode: vertical-lr; padding: 6px 3px; text-align: right}
 .yt-report .bar {display: inline-block; height: .8em; background: #0072b2; margin-right: 6px}
 .yt-report img {max-width: 100%}
-.yt-report .pair {display: grid; grid-template-columns: 1fr 1fr; gap: 2px 8px; margin: 0 0 1.2em}
-.yt-report .pair figcaption {grid-column: 1 / 3}
+.yt-report .pair {width: 100%; table-layout: fixed}
+.yt-report .pair td, .yt-report .pair th {padding: 0 8px 0 0; text-align: left; border: 0}
 </style>"""
 
 
@@ -135,10 +135,12 @@ def _worst(report: Report) -> str:
         sample = report.dataset[number]
         predicted = draw_detections(sample.path, report.kept[number], longest=490)
         true = draw_truth(sample.path, sample.truth, report.dataset.classes, longest=490)
+        # A table, which keeps its shape where a notebook that is not trusted has lost its styles
         html += (
-            f'<figure class="pair"><figcaption><b>{escape(sample.path.name)}</b>. False positives: {false_positives}. '
-            f"False negatives: {false_negatives}.</figcaption><small>Predictions</small><small>Ground truth</small>"
-            f"{_image(predicted, 'Predictions')}{_image(true, 'Ground truth')}</figure>"
+            f"<p><b>{escape(sample.path.name)}</b>. False positives: {false_positives}. "
+            f"False negatives: {false_negatives}.</p>"
+            '<table class="pair"><tr><th>Predictions</th><th>Ground truth</th></tr>'
+            f"<tr><td>{_image(predicted, 'Predictions')}</td><td>{_image(true, 'Ground truth')}</td></tr></table>"
         )
     return html or "<p>No image has a mistake.</p>"
 
