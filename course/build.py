@@ -31,7 +31,7 @@ SWITCH_OFF, WIDGET = "REAL_DATA = False", "application/vnd.jupyter.widget-view+j
 PRIVATE = "Run this cell to see images from the data set. They are not ours to publish.\n"
 COLAB = "https://colab.research.google.com"
 SOLUTION = re.compile(r"^( *)# BEGIN SOLUTION\n(.*?)\n *# END SOLUTION$", re.MULTILINE | re.DOTALL)
-PROJECT_FILE = re.compile(r"`((?:yolo_teach|course)/[\w/]+\.(?:py|md))`")
+PROJECT_FILE = re.compile(r"`((?:yolo_teach|course|docs)/[\w/]+\.(?:py|md))`")
 TERMS = "\n\nEach term is explained in `course/glossary.md`, and each symbol in `course/notation.md`."
 BLANK = r"\1raise NotImplementedError  # replace this line with your code"
 METADATA = {

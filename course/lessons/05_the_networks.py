@@ -410,8 +410,8 @@ for name, table in (("Figure 3", FIGURE_3), ("Fast YOLO", FAST_YOLO)):
 # 2. **Fine-tuning.** Throw that end away. Add four convolutions and the two fully connected layers, double the input to
 #    $448 \times 448$, and train all of it on detection.
 #
-# The switch of size works because a convolution's weights do not depend on the size of its input. Lesson 07 compares
-# backbones that were pretrained in different ways.
+# The switch of size works because a convolution's weights do not depend on the size of its input. Lesson 07 shows what
+# pretraining is worth.
 #
 # If you download "YOLOv1" from Darknet, you do not get Figure 3. Its file was changed in 2016, so the paper's scores do
 # not describe it. It has $B = 3$, and a *locally connected* layer, which has filters of its own at each place, instead

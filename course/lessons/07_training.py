@@ -46,7 +46,7 @@ show_row([draw_step(scene, each, "All boxes")[0] for each in looks], ["before", 
 # - write a training step, and prove on one batch that everything is wired up;
 # - augment an image together with its bounding boxes;
 # - write the training loop, and train a detector with nothing but your own code;
-# - say what a backbone is worth, and how a network without one can be pretrained.
+# - say what pretraining is worth, and how a network with no backbone can get some.
 #
 # ## 1. One step
 #
@@ -559,7 +559,7 @@ print("On images that it never saw:", yolo_teach.evaluate(detector, get_data("sh
 # | the loss falls, but the validation score does too | overfitting: more augmentation, more data, or a pretrained backbone |
 # | both stall while the rate is still high | nothing yet: wait for the rate to fall |
 #
-# ## 7. What the backbone is worth
+# ## 7. What pretraining is worth
 #
 # Shapes can be learned from random weights in minutes. Photos are far more varied, and VOC2007's training set has only
 # 2,501 of them. So detectors, the paper's included, start from a backbone that has learned elsewhere.
@@ -593,15 +593,41 @@ if is_on(REAL_DATA):
 # whenever a paper compares detectors with different backbones.
 #
 # What if your network has no pretrained weights, as Fast YOLO has none? You can pretrain it as a classifier, as the
-# paper does, but that needs a million labels. Or a network that has already learned can teach it. In **distillation**,
-# a *student* is trained to predict what a *teacher* computes.
+# paper does, but the paper had a million labelled images for that. Or a network that has already learned can teach it.
+# In **distillation**, a *student* is trained to predict what a *teacher* computes.
 
 # %%
 diagram("distillation")
 
 # %% [markdown]
 # A class label says one thing about an object. The teacher's map says 384 things about every patch, and any image will
-# do. The small Fast YOLO of lesson 05 was pretrained so, and the next section uses it too.
+# do.
+#
+# We trained the small Fast YOLO of lesson 05 three times, for the same 20 epochs on VOC2007 train. Only its first
+# weights differed: they were random; or from a classifier of the objects in those same images; or from distillation on
+# those same images. None of the three saw any other image.
+#
+# **Predict** their order, and how the best will compare with a large network that was pretrained on ImageNet. These
+# runs take hours, so here are our results, each from one seed.
+#
+# | Network | Its early layers learned from | mAP on VOC2007 val |
+# |---|---|---|
+# | small Fast YOLO | nothing: random weights | 9.2 |
+# | the same | 7,844 cut-out objects and their classes | 13.5 |
+# | the same | DINOv2's features of the 2,501 images | 23.5 |
+# | YOLO VGG-16, at half the paper's input and with a quarter of its head's width | ImageNet, and then frozen | 31.2 |
+# | your head, on ResNet-18 | ImageNet, and then frozen | 46.0 |
+# | your head, on DINOv2 | 142 million images, and then frozen | 68.5 |
+#
+# **The first three rows are an ablation.** With one network and one recipe for detection, the starting weights alone
+# take the score from 9 to over 23. Pretraining is also more training, and the distillation had over twice as many steps
+# as the classifier. So the rows say what each start was worth, and not which method is better at equal cost. Forty more
+# epochs of detection took the third row only to 24.6, though its training loss fell by a quarter. It had begun to
+# overfit.
+#
+# **The other rows are no ablation,** since the network, the head and the input size change too. But every one that
+# brings in what was learned from a million images beats all that do not. That is why the paper spends a week on
+# ImageNet before it sees a bounding box, and why nobody trains a detector on a few thousand photos from random weights.
 #
 # ## 8. The paper's networks, on a GPU
 #
@@ -661,7 +687,7 @@ if is_on(GPU, "GPU"):
 # | The learning rate only trades time for care. | Too high a rate diverges. |
 # | Augmentation raises training accuracy. | It makes training harder, for the sake of new images. |
 # | A rising loss term means a bug. | The terms pull against each other, and one target moves. |
-# | A detector's score is the merit of its architecture. | The same head scored very differently on two backbones. |
+# | A detector's score is the merit of its architecture. | One network scored 9 or 23, according to its first weights. |
 #
 # ## Recall
 #
@@ -690,5 +716,6 @@ if is_on(GPU, "GPU"):
 # ## Read next
 #
 # `yolo_teach/training/step.py` is your training step, `yolo_teach/training/loop.py` the rest, and
-# `yolo_teach/training/distillation.py` the teacher and its student. `yolo_teach/presets/recipes.py` has the settings.
-# We have been quoting mAP for four lessons now; lesson 08 finally builds it.
+# `yolo_teach/training/distillation.py` the teacher and its student. `yolo_teach/presets/recipes.py` has the settings,
+# and `docs/benchmarks.md` the commands for section 7's table. We have been quoting mAP for four lessons now; lesson 08
+# finally builds it.

@@ -40,7 +40,7 @@ def focal_weights() -> None:
             ["background's part of the loss", f"<b>{empty / (objects + empty):.0%}</b>"],
         )
 
-    explore(draw, gamma=slider("γ", 0.0, 0, 4, 0.5), background=slider("background score", 0.02, 0.01, 0.2, 0.01))
+    explore(draw, gamma=slider("γ", 0.0, 0, 4, 0.5), background=slider("background", 0.02, 0.01, 0.2, 0.01))
 
 
 def positives(image: Image.Image, unit_truth: Tensor, unit_boxes: Tensor, claims: Mapping[str, Tensor]) -> None:
