@@ -613,7 +613,7 @@ diagram("distillation")
 # | Network | Its early layers learned from | mAP on VOC2007 val |
 # |---|---|---|
 # | small Fast YOLO | nothing: random weights | 9.2 |
-# | the same | 7,844 cut-out objects and their classes | 13.5 |
+# | the same | 6,301 cut-out objects and their classes | 13.5 |
 # | the same | DINOv2's features of the 2,501 images | 23.5 |
 # | YOLO VGG-16, at half the paper's input and with a quarter of its head's width | ImageNet, and then frozen | 31.2 |
 # | your head, on ResNet-18 | ImageNet, and then frozen | 46.0 |
