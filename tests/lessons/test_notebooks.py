@@ -57,14 +57,16 @@ def verdicts(notebook):
     return re.findall(r"^(Correct|Wrong|Not attempted)\.", "\n".join(texts), re.MULTILINE)
 
 
-@pytest.mark.parametrize("lesson", LESSONS)
-@pytest.mark.parametrize(
-    ("folder", "verdict"),
-    [
-        pytest.param("notebooks", "Not attempted", marks=pytest.mark.xdist_group("learner")),
-        pytest.param("course/solved", "Correct", marks=pytest.mark.xdist_group("solved")),
-    ],
-)
+def editions():
+    """Part II trains for minutes, so its blank edition waits for the full tier."""
+    for lesson in LESSONS:
+        tier = [pytest.mark.full] if lesson >= "11" else []
+        yield pytest.param(lesson, "notebooks", "Not attempted", marks=[pytest.mark.xdist_group("learner"), *tier])
+    for lesson in LESSONS:
+        yield pytest.param(lesson, "course/solved", "Correct", marks=pytest.mark.xdist_group("solved"))
+
+
+@pytest.mark.parametrize(("lesson", "folder", "verdict"), list(editions()))
 @pytest.mark.slow
 def test_an_edition_runs_with_no_data_set(lesson, folder, verdict, desk):
     (desk / folder).mkdir(parents=True, exist_ok=True)
